@@ -1,0 +1,1 @@
+"""The engine behind `course`. It prints nothing, and none of it is public API."""

@@ -1,0 +1,29 @@
+"""Every limit that an answer can run into. docs/grading.md states them for users."""
+
+KIB = 1 << 10
+MIB = 1 << 20
+GIB = 1 << 30
+
+SOURCE_BYTES = 256 * KIB  # fifty times the longest honest answer
+
+# Processor seconds, so that a busy machine does not cost marks.
+COMPILE_SECONDS = 6  # a plain kernel takes 0.1
+LIBRARY_COMPILE_SECONDS = 60  # NVIDIA's C++ headers alone take several
+SIMULATE_SECONDS = 60  # for one case; the step budget ends a hang long before
+CHILD_MEMORY_BYTES = 2 * GIB
+
+MAX_STEPS = 1_000_000_000  # per block; one to three seconds of simulation
+OUTPUT_BYTES = 1 * MIB  # per launch: the size of CUDA's own printf buffer
+INSTRUCTIONS = 300_000  # in one kernel once its calls are inlined
+CALL_DEPTH = 1024  # a GPU's default stack of 1 KiB overflows far sooner
+BLOCK_STATE_BYTES = 1 * GIB  # registers, stacks and local arrays of one block
+VARIABLE_BYTES = 256 * MIB  # all __device__ variables together
+
+# CUDA's own limits, for compute capability 7.5.
+THREADS_PER_BLOCK = 1024
+BLOCK_SHAPE = (1024, 1024, 64)
+GRID_SHAPE = (2**31 - 1, 65535, 65535)
+SHARED_BYTES = 48 * KIB
+OPT_IN_SHARED_BYTES = 64 * KIB
+CONSTANT_BYTES = 64 * KIB
+LOCAL_BYTES = 512 * KIB

@@ -1,0 +1,339 @@
+"""Parses PTX. Registers and variables come out resolved; what an opcode means is not known here."""
+
+import math
+import re
+import struct
+
+from autograder.ptx.syntax import (
+    TYPE_BITS,
+    Address,
+    Function,
+    Group,
+    Instruction,
+    Integer,
+    Label,
+    Module,
+    Name,
+    Negated,
+    Operand,
+    PtxError,
+    Real,
+    Register,
+    Variable,
+)
+
+_TOKEN = re.compile(
+    r"""//[^\n]*|/\*.*?\*/|(
+        [A-Za-z_$%][\w$]*(?:\.\w+(?:::\w+)*)*
+      | \.[A-Za-z_]\w*
+      | \d+\.\d*(?:[eE][-+]?\d+)? | \d\w*
+      | "[^"\n]*"
+      | \S)""",
+    re.VERBOSE | re.DOTALL | re.ASCII,
+)
+_FILE = re.compile(r'^\s*\.file\s+(\d+)\s+"(.*?)".*$', re.MULTILINE)
+_SPACES = {".global", ".const", ".shared", ".local", ".param"}
+_LINKAGE = {".visible", ".weak", ".common"}
+_OPAQUE_TYPES = {"texref", "surfref", "samplerref"}
+_CLOSING = {"{": "}", "(": ")"}
+
+_Place = tuple[int, int, int]  # file, line, column
+
+
+def parse(text: str, user_file: str) -> Module:
+    """`user_file` ends the name of the file whose lines the instructions are to carry."""
+    files = {int(number) for number, path in _FILE.findall(text) if path.endswith(user_file)}
+    start = re.search(r"^\s*\.section\s", text, re.MULTILINE)
+    code, sections = (text[: start.start()], text[start.start() :]) if start else (text, "")
+    parser = _Parser([token for token in _TOKEN.findall(_FILE.sub("", code)) if token], files)
+    try:
+        module = parser.module()
+    except (IndexError, ValueError, KeyError, OverflowError, RecursionError, struct.error):
+        raise parser.error("cannot read this") from None
+    module.sections = sections
+    return module
+
+
+class _Scope:
+    def __init__(self, number: int) -> None:
+        self.number = number
+        self.names: dict[str, Register | Variable] = {}
+        self.families: dict[str, int] = {}  # `%r<9>` declares the family "%r"; its bits
+
+    def find(self, name: str) -> Register | Variable | None:
+        if name not in self.names and (bits := self.families.get(name.rstrip("0123456789"))):
+            self.names[name] = Register(name, bits)
+        return self.names.get(name)
+
+
+class _Parser:
+    def __init__(self, tokens: list[str], user_files: set[int]) -> None:
+        self._tokens = tokens
+        self._at = 0
+        self._user_files = user_files
+        self._scopes: list[_Scope] = []
+        self._line = 0
+        self._in_library = True
+        self._user_lines: dict[_Place, int] = {}
+
+    def error(self, what: str) -> PtxError:
+        near = " ".join(self._tokens[max(0, self._at - 6) : self._at + 3])
+        return PtxError(f"{what}, near `{near[-120:]}`")
+
+    def module(self) -> Module:
+        module, is_extern = Module(), False
+        while self._at < len(self._tokens):
+            token = self._next()
+            if token in _LINKAGE:
+                continue
+            if token in (".version", ".address_size", ".target"):
+                self._next()
+                while self._accept(","):
+                    self._next()
+            elif token in (".entry", ".func"):
+                function = self._function(is_kernel=token == ".entry")
+                if function.body is not None or function.name not in module.functions:
+                    module.functions[function.name] = function
+            elif token in _SPACES:
+                variable, _ = self._variable(token[1:], is_extern)
+                module.variables[variable.name] = variable
+                self._expect(";")
+            elif token in (".pragma", ".alias"):
+                self._skip_past(";")
+            elif token != ".extern":
+                raise self.error("unknown directive")
+            is_extern = token == ".extern"
+        return module
+
+    def _function(self, is_kernel: bool) -> Function:
+        self._scopes = [_Scope(0)]
+        self._line, self._in_library = 0, True
+        results, _ = self._parameters()
+        function = Function(self._next(), is_kernel, results, *self._parameters())
+        while self._peek() not in "{;":
+            directive = self._next()
+            if directive == ".pragma":
+                self._skip_past(";")
+            elif directive in (".maxntid", ".reqntid"):
+                function.max_threads = self._integer()
+                while self._accept(","):
+                    function.max_threads *= self._integer()
+        if self._next() == "{":
+            self._body(function)
+        return function
+
+    def _parameters(self) -> tuple[list[Variable], list[int]]:
+        variables, offsets, end = [], [], 0
+        if self._accept("("):
+            while not self._accept(")"):
+                self._expect(".param")
+                variable, alignment = self._variable("param")
+                self._scopes[-1].names[variable.name] = variable
+                variables.append(variable)
+                offsets.append(-(-end // alignment) * alignment)
+                end = offsets[-1] + variable.size
+                self._accept(",")
+        return variables, offsets
+
+    def _body(self, function: Function) -> None:
+        function.body = []
+        opened = 0
+        while self._scopes:
+            token = self._next()
+            if token == "{":
+                opened += 1
+                self._scopes.append(_Scope(opened))
+            elif token == "}":
+                self._scopes.pop()
+            elif token == ".loc":
+                self._location()
+            elif token == ".reg":
+                self._registers()
+            elif token in _SPACES:
+                variable, _ = self._variable(token[1:])
+                self._scopes[-1].names[variable.name] = variable
+                self._expect(";")
+            elif token == ".pragma":
+                self._skip_past(";")
+            elif self._accept(":"):
+                if self._accept(".branchtargets"):
+                    function.jump_tables[token] = self._skip_past(";")[::2]
+                elif self._peek() in (".callprototype", ".calltargets"):
+                    self._skip_past(";")
+                else:
+                    function.body.append(Label(token, self._scopes[-1].number))
+            elif token != ";":
+                function.body.append(self._instruction(token))
+
+    def _location(self) -> None:
+        place = self._place()
+        caller = None
+        while self._accept(","):
+            if self._next() == "inlined_at":
+                caller = self._place()
+            else:
+                self._next()
+                self._offset()
+        self._in_library = place[0] not in self._user_files
+        if not self._in_library:
+            self._line = place[1] or self._line  # line 0 is code that belongs to several lines
+        else:
+            self._line = self._user_lines.get(caller, self._line) if caller else self._line
+        self._user_lines[place] = self._line
+
+    def _place(self) -> _Place:
+        return self._integer(), self._integer(), self._integer()
+
+    def _registers(self) -> None:
+        bits, scope = TYPE_BITS[self._next()[1:]], self._scopes[-1]
+        while True:
+            name = self._next()
+            if self._accept("<"):
+                scope.families[name] = bits
+                self._skip_past(">")
+            else:
+                scope.names[name] = Register(name, bits)
+            if not self._accept(","):
+                return self._expect(";")
+
+    def _variable(self, space: str, is_extern: bool = False) -> tuple[Variable, int]:
+        """A declaration after its state space, and its alignment."""
+        kind, alignment, count = "", 0, 1
+        while self._peek().startswith("."):
+            word = self._next()[1:]
+            if word == "align":
+                stated = self._integer()
+                alignment = alignment if kind else stated  # after the type it is the pointee's
+            elif word == "attribute":
+                self._skip_past(")")
+            elif word in ("v2", "v4"):
+                count = int(word[1])
+            elif word in TYPE_BITS or word in _OPAQUE_TYPES:
+                kind = word if word in TYPE_BITS else "u64"
+        name, width = self._next(), max(1, TYPE_BITS[kind] // 8)
+        while self._accept("["):
+            count *= math.prod([_integer(token) for token in self._skip_past("]")] or [0])
+        data, pointers = self._first_value(kind, width) if self._accept("=") else (b"", ())
+        size = max(count * width, len(data))
+        return Variable(name, space, size, is_extern, data, pointers), alignment or width
+
+    def _first_value(self, kind: str, width: int) -> tuple[bytes, tuple[tuple[int, str, int], ...]]:
+        data, pointers = bytearray(), []
+        while self._peek() != ";":
+            if self._peek() in "{},":
+                self._next()
+                continue
+            pattern = 0
+            if self._peek()[0].isdigit() and self._tokens[self._at + 1] == "(":
+                # A packed struct spells a pointer byte by byte: 0xFF(name), 0xFF00(name), …
+                is_first = self._integer() == 0xFF
+                self._expect("(")
+                pointers += [(len(data), *self._pointer())][:is_first]
+                self._expect(")")
+            elif self._peek()[0] in "-0123456789":
+                pattern = _pattern(self._operand(), kind)
+            else:
+                pointers.append((len(data), *self._pointer()))
+            data += (pattern % (1 << 8 * width)).to_bytes(width, "little")
+        return bytes(data), tuple(pointers)
+
+    def _pointer(self) -> tuple[str, int]:
+        name = self._next()
+        if name == "generic" and self._accept("("):
+            name = self._next()
+            self._expect(")")
+        return name, self._offset()
+
+    def _instruction(self, token: str) -> Instruction:
+        guard = None
+        if token == "@":
+            guard, token = self._operand(), self._next()
+        if not token[0].isalpha():
+            raise self.error("expected an instruction")
+        opcode, *modifiers = token.split(".")
+        while self._peek().startswith("."):
+            modifiers.append(self._next()[1:])
+        scopes = tuple(scope.number for scope in reversed(self._scopes))
+        operands = self._operands(";")
+        return Instruction(
+            opcode, tuple(modifiers), operands, guard, self._line, self._in_library, scopes
+        )
+
+    def _operands(self, closing: str) -> tuple[Operand, ...]:
+        operands: list[Operand] = []
+        while not self._accept(closing):
+            if operands:
+                self._expect(",")
+            operand = self._operand()
+            operands.append(Group((operand, self._operand())) if self._accept("|") else operand)
+        return tuple(operands)
+
+    def _operand(self) -> Operand:
+        token = self._next()
+        if token in _CLOSING:
+            return Group(self._operands(_CLOSING[token]))
+        if token == "[":
+            address = Address(self._operand(), self._offset())
+            self._skip_past("]")  # a texture's coordinates follow its handle
+            return address
+        if token == "!":
+            return Negated(self._operand())
+        if token == "-":
+            return _number(self._next(), negative=True)
+        if token[0].isdigit():
+            return _number(token)
+        if not (token[0].isalpha() or token[0] in "_$%"):
+            raise self.error("expected an operand")
+        for scope in reversed(self._scopes):
+            if found := scope.find(token):
+                return found
+        return Integer(32) if token == "WARP_SZ" else Name(token)
+
+    def _offset(self) -> int:
+        if not self._accept("+") and self._peek() != "-":
+            return 0
+        return -self._integer() if self._accept("-") else self._integer()
+
+    def _integer(self) -> int:
+        return _integer(self._next())
+
+    def _peek(self) -> str:
+        return self._tokens[self._at]
+
+    def _next(self) -> str:
+        self._at += 1
+        return self._tokens[self._at - 1]
+
+    def _accept(self, token: str) -> bool:
+        found = self._at < len(self._tokens) and self._tokens[self._at] == token
+        self._at += found
+        return found
+
+    def _expect(self, token: str) -> None:
+        if not self._accept(token):
+            raise self.error(f"expected `{token}`")
+
+    def _skip_past(self, token: str) -> list[str]:
+        start, self._at = self._at, self._tokens.index(token, self._at) + 1
+        return self._tokens[start : self._at - 1]
+
+
+def _integer(token: str) -> int:
+    token = token.removesuffix("U")
+    return int(token, 8) if token.isdigit() and token[0] == "0" else int(token, 0)
+
+
+def _number(token: str, negative: bool = False) -> Integer | Real:
+    if bits := {"0f": 32, "0d": 64}.get(token[:2].lower()):
+        return Real(int(token[2:], 16) % (1 << bits) ^ negative << (bits - 1), bits)
+    sign = -1 if negative else 1
+    if "." in token:
+        return Real(int.from_bytes(struct.pack("<d", sign * float(token)), "little"), 64)
+    return Integer(sign * _integer(token))
+
+
+def _pattern(literal: Operand, kind: str) -> int:
+    if isinstance(literal, Real):
+        return literal.as_pattern(TYPE_BITS[kind])
+    assert isinstance(literal, Integer)
+    return literal.value

@@ -1,0 +1,98 @@
+"""Turns a file as people really save it into the text that they meant."""
+
+import codecs
+import re
+import unicodedata
+from pathlib import Path
+
+from autograder import limits
+from autograder.findings import CourseError, Finding, KernelError
+
+# UTF-32's marks come first, since one of them starts with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_DOCUMENTS = {b"%PDF": "a PDF", b"PK\x03\x04": "a zip or Word file", b"{\\rtf": "rich text (RTF)"}
+_BINARY = re.compile("[\x00-\x08\x0e-\x19]")
+
+# What word processors, PDFs and web pages put in place of ASCII.
+_TYPOGRAPHY = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2217": "*"}
+_TYPOGRAPHY |= dict.fromkeys("\u2010\u2011\u2013\u2212", "-")
+_COMMENT_OR_LITERAL = r"//[^\n]*|/\*.*?(?:\*/|\Z)|\"(?:\\.|[^\"\\\n])*+\"|'(?:\\.|[^'\\\n]){1,8}+'"
+_TYPOGRAPHY_IN_CODE = re.compile(_COMMENT_OR_LITERAL + r"|([^\x00-\x7f]|\x1a)", re.DOTALL)
+
+
+def read(path: Path) -> str:
+    """The text of an answer. Raises `KernelError` if the file is no source code."""
+    try:
+        if path.exists() and not path.is_file():
+            raise CourseError(f"{path} is not a file. Name the .cu file that holds your kernel.")
+        with path.open("rb") as file:
+            data = file.read(limits.SOURCE_BYTES + 1)
+    except OSError as error:
+        raise CourseError(f"Cannot read {path}: {error.strerror}.") from None
+    _check_size(len(data))
+    for start, what in _DOCUMENTS.items():
+        if data.startswith(start):
+            raise _not_text(f"This file is {what}")
+    return _decode(data)
+
+
+def clean(text: str) -> str:
+    """`text` with plain line ends and plain punctuation, and every line where it was."""
+    _check_size(len(text))
+    if _BINARY.search(text):
+        raise _not_text("This file holds binary data")
+    text = text.encode(errors="replace").decode()
+    text = re.sub(r"\r+\n|\r", "\n", text)
+    text = _TYPOGRAPHY_IN_CODE.sub(lambda m: _plain(m[1]) if m[1] else m[0], text)
+    if not text.strip():
+        message = "The answer is empty. Write your kernel in it, and check that you have saved it."
+        raise KernelError(Finding("bad-answer", "empty answer", message))
+    return text
+
+
+def code_only(text: str) -> str:
+    """`text` with its comments and literals blanked, and everything else where it was."""
+    return re.sub(_COMMENT_OR_LITERAL, lambda m: re.sub(r"[^\n]", " ", m[0]), text, flags=re.DOTALL)
+
+
+def _decode(data: bytes) -> str:
+    for mark, encoding in _MARKS:
+        if data.startswith(mark):
+            return data.decode(encoding, errors="replace")
+    for zeros, encoding in ((data[1::2], "utf-16-le"), (data[::2], "utf-16-be")):
+        if zeros.count(0) > 0.6 * len(zeros) > 0:
+            return data.decode(encoding, errors="replace")
+    try:
+        return data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
+
+
+def _plain(character: str) -> str:
+    category = unicodedata.category(character)
+    if category.startswith("Z"):
+        return " "
+    if category in ("Cf", "Cc"):
+        return ""
+    if "\uff01" <= character <= "\uff5e":  # the full-width forms of East Asian keyboards
+        return unicodedata.normalize("NFKC", character)
+    return _TYPOGRAPHY.get(character, character)
+
+
+def _check_size(size: int) -> None:
+    if size > limits.SOURCE_BYTES:
+        message = (
+            f"The source is larger than the limit of {limits.SOURCE_BYTES // limits.KIB} KiB. "
+            "Is it the right file?"
+        )
+        raise KernelError(Finding("limit", "source too large", message))
+
+
+def _not_text(what: str) -> KernelError:
+    message = f"{what}, not source code. Save your kernel as plain text in a .cu file."
+    return KernelError(Finding("bad-answer", "not source code", message))
