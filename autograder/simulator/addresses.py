@@ -1,0 +1,24 @@
+"""Which region numbers stand for what, and the addresses that follow from them."""
+
+from autograder.trace import REGION_SHIFT
+
+# Region 0 holds nothing: null and wild pointers end up there.
+DYNAMIC_SHARED = 1  # all `extern __shared__` names share it
+SHARED_NUMBERS = range(2, 256)
+PARAMETERS = 256
+FUNCTIONS = 257  # holds nothing; a function pointer is an address in it
+GLOBAL_NUMBERS = range(258, 2048)  # a module's variables
+CONSTANT_NUMBERS = range(2048, 4096)
+LOCAL_NUMBERS = range(4096, 32768)
+FIRST_ARRAY = 32768
+
+MIDDLE = 1 << (REGION_SHIFT - 1)
+# PTX may cut a shared address down to 32 bits, so those bits repeat the scheme in small.
+SHORT_SHIFT = 24
+
+
+def start_of(number: int) -> int:
+    start = (number << REGION_SHIFT) + MIDDLE
+    if number < SHARED_NUMBERS.stop:
+        start += (number << SHORT_SHIFT) + (1 << (SHORT_SHIFT - 1))
+    return start

@@ -1,0 +1,1 @@
+"""Segments to native code, by way of LLVM."""

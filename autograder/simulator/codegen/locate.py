@@ -1,0 +1,87 @@
+"""From a device address to the host's memory. No access gets there by any other way.
+
+The usual case is inline: the address lies, aligned, in the region that the site used last.
+Anything else calls `_locate`, which looks the region up, and marks the row if the access is faulty.
+"""
+
+import functools
+
+from autograder import trace
+from autograder.native.builder import Code, Module, Struct, Value
+from autograder.native.jit import Jit
+from autograder.simulator import state
+
+# How a site accesses memory.
+WRITES, MAY_BE_LOCAL = 1, 2
+
+
+def host_address(
+    machine: Struct,
+    row: Struct,
+    site: int,
+    address: Value,
+    size: int,
+    manner: int,
+    lane: Value,
+    thread: Value,
+) -> Value:
+    code = address.code
+    cache = Struct(
+        machine.start + (state.MACHINE.itemsize + site * state.CACHE.itemsize), state.CACHE
+    )
+    row.set("address", address, lane)
+    offset = address - cache.get("start")
+    # Rotating makes a misaligned offset huge, so one comparison checks bounds and alignment.
+    index = offset.intrinsic("fshr", offset, size.bit_length() - 1)
+    usual = cache.get("host") + offset
+    if manner & MAY_BE_LOCAL:
+        usual += thread * cache.get("thread_stride")
+    locate = address.like(_compiled()[1])
+    facts = (address.like(size), address.like(manner), thread)
+    return code.rarely(
+        index.compare("ge", cache.get("count")),
+        lambda: code.call(locate, "i64", machine.start, row.start, cache.start, *facts),
+        usual,
+    )
+
+
+@functools.cache
+def _compiled() -> tuple[Jit, int]:
+    module, jit = Module(), Jit()
+    code = Code(module, "@locate", ["i64"] * 6)
+    code.finish(_locate(*code.parameters))
+    return jit, jit.compile(module, ["@locate"])[0]
+
+
+def _locate(
+    machine_at: Value, row_at: Value, cache_at: Value, size: Value, manner: Value, thread: Value
+) -> Value:
+    machine, row = Struct(machine_at, state.MACHINE), Struct(row_at, trace.ROW)
+    lane = thread & (trace.WARP_SIZE - 1)
+    address = row.get("address", lane)
+    number = address >> trace.REGION_SHIFT
+    number = number.compare("lt", machine.get("region_count")).select(number, 0)
+    region = Struct(machine.get("regions") + number * state.MAPPING.itemsize, state.MAPPING)
+    start, length, stride = region.get("start"), region.get("size"), region.get("thread_stride")
+    offset, writes = address - start, (manner & WRITES).compare("ne", 0)
+    is_allowed = offset.compare("lt", length) & size.compare("le", length - offset)
+    is_allowed &= ~writes | region.get("is_writable").compare("ne", 0)
+    is_sound = is_allowed & (address & (size - 1)).compare("eq", 0)
+
+    bit = lane.like(1) << lane
+    row.set("refused", row.get("refused") | is_allowed.select(0, bit))
+    row.set("faulty", row.get("faulty") | is_sound.select(0, bit))
+    is_first = (row.get("lanes") & (bit - 1)).compare("eq", 0)
+    is_same = is_first | row.get("region").compare("eq", number.resize(32))
+    row.set("region", (is_sound & is_same).select(number, 0))
+
+    host = region.get("host") + machine.get("slot") * region.get("slot_stride")
+    is_kept = is_sound & (start & (size - 1)).compare("eq", 0)
+    is_kept &= stride.compare("eq", 0) | (manner & MAY_BE_LOCAL).compare("ne", 0)
+    cache = Struct(cache_at, state.CACHE)
+    cache.set("count", is_kept.select(length.binary("udiv", size), 0))
+    for name, value in {"start": start, "host": host, "thread_stride": stride}.items():
+        cache.set(name, value)
+    cache.set("region", number)
+    elsewhere = writes.select(machine.address("sink"), machine.address("zeros"))
+    return is_allowed.select(host + offset + thread * stride, elsewhere)

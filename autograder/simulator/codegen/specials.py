@@ -1,0 +1,38 @@
+"""PTX's special registers. The clocks are missing on purpose: the simulator knows no time."""
+
+import re
+from collections.abc import Callable
+
+from autograder.native.builder import Struct, Value
+from autograder.simulator.table import Unsupported
+
+_OF_LANE: dict[str, Callable[[Value], Value]] = {
+    "%laneid": lambda lane: lane,
+    "%lanemask_eq": lambda lane: lane.like(1) << lane,
+    "%lanemask_lt": lambda lane: (lane.like(1) << lane) - 1,
+    "%lanemask_le": lambda lane: (lane.like(2) << lane) - 1,
+    "%lanemask_ge": lambda lane: lane.like(-1) << lane,
+    "%lanemask_gt": lambda lane: lane.like(-2) << lane,
+    "%smid": lambda lane: lane.like(0),
+    "%nsmid": lambda lane: lane.like(1),
+    "%nwarpid": lambda lane: lane.like(32),
+    # Where a cooperative launch would put the grid's workspace.
+    "%envreg1": lambda lane: lane.like(0),
+    "%envreg2": lambda lane: lane.like(0),
+}
+
+
+def special_register(name: str, machine: Struct, warp: Struct, lane: Value) -> Value:
+    if name in _OF_LANE:
+        return _OF_LANE[name](lane)
+    if match := re.fullmatch(r"%(tid|ntid|ctaid|nctaid)\.([xyz])", name):
+        axis = "xyz".index(match[2])
+        if match[1] == "tid":
+            return warp.get("tid", lane, axis)
+        return machine.get(match[1], lane.like(axis))
+    if name == "%warpid":
+        return warp.get("index")
+    if name == "%dynamic_smem_size":
+        return machine.get("dynamic_shared_bytes")
+    is_clock = name.startswith(("%clock", "%globaltimer"))
+    raise Unsupported(f"the GPU's clock ({name})" if is_clock else f"the PTX register {name}")

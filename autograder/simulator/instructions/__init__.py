@@ -1,0 +1,13 @@
+"""What each operation does. Importing this package fills `table.INSTRUCTIONS`."""
+
+from autograder.simulator.instructions import (
+    bits,
+    comparisons,
+    control,
+    conversions,
+    floats,
+    integers,
+    memory,
+)
+
+__all__ = ["bits", "comparisons", "control", "conversions", "floats", "integers", "memory"]

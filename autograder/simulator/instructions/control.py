@@ -1,0 +1,99 @@
+"""A lane's own part in branches, barriers and warp intrinsics. The scheduler does the rest."""
+
+from autograder.native.builder import Value
+from autograder.ptx.syntax import Integer
+from autograder.simulator import state
+from autograder.simulator.codegen.lane import Lane
+from autograder.simulator.instructions.rows import (
+    PREDICATE,
+    U32,
+    U64,
+    Form,
+    Results,
+    instruction,
+    operation,
+)
+from autograder.simulator.lowering.graph import Op
+from autograder.simulator.table import Unsupported
+
+
+@operation("decide")
+def decide(lane: Lane, op: Op) -> None:
+    lane.decision = lane.read(op.operands[0], PREDICATE)
+    if op.checks_value and (is_unset := lane.any_unset(op.operands[0])):
+        lane.mark(op, is_unset, "unset", "faulty")
+
+
+@operation("unsupported")
+def unsupported(lane: Lane, op: Op) -> None:
+    raise Unsupported(op.modifiers[0])
+
+
+@operation("assertion")
+def assertion(lane: Lane, op: Op) -> None:
+    """Only keeps the address of the condition's text, for its site."""
+
+
+@operation("offer")
+def offer(lane: Lane, op: Op) -> None:
+    """Hands a mask, a value and a source lane to the scheduler, or as many of them as there are."""
+    for row, operand in zip((state.MASK, state.VALUE, state.SOURCE), op.operands, strict=False):
+        lane.warp.set("exchange", lane.read(operand, U64), lane.index, row)
+    if len(op.operands) == 3:
+        unset = lane.unset_bits(op.operands[1], U64) or lane.index.like(0)
+        lane.warp.set("exchange", unset, lane.index, state.UNSET)
+
+
+@operation("collect", is_pure=True)
+def collect(lane: Lane, op: Op) -> None:
+    row = op.operands[0]
+    assert isinstance(row, Integer)
+    lane.write(op.results[0], lane.warp.get("exchange", lane.index, row.value))
+
+
+@operation("shuffled", is_pure=True)
+def shuffled(lane: Lane, op: Op) -> None:
+    value, unset = (lane.warp.get("exchange", lane.index, r) for r in (state.RESULT, state.DETAIL))
+    lane.write(op.results[0], value, unset)
+
+
+@operation("activemask", is_pure=True)
+def active_mask(lane: Lane, op: Op) -> None:
+    for result in op.results:
+        lane.write(result, lane.active.resize(U32.bits))
+
+
+@instruction("shfl", "b32", "sync up down bfly idx")
+def source_lane(form: Form, lane: Value, distance: Value, bounds: Value) -> Results:
+    """The lane that a shuffle reads from, and whether that is in range. If not, it is this one."""
+    distance, fixed = distance & 31, bounds >> 8 & 31
+    edge = (lane & fixed | bounds & 31 & ~fixed).signed()
+    mode = form.choice("up down bfly idx")
+    source = {
+        "up": lane - distance,
+        "down": lane + distance,
+        "bfly": lane ^ distance,
+        "idx": lane & fixed | distance & ~fixed,
+    }[mode]
+    is_in_range = edge.compare("le" if mode == "up" else "ge", source)
+    return is_in_range.select(source, lane), is_in_range
+
+
+@instruction("vote", "b32", "ballot all any uni")
+def vote(form: Form, ayes: Value, voters: Value) -> Value:
+    everyone, anyone = ayes.compare("eq", voters), ayes.compare("ne", 0)
+    outcomes = {"ballot": ayes, "all": everyone, "any": anyone, "uni": everyone | ~anyone}
+    return outcomes[form.modifiers[0]]
+
+
+@instruction("match", "b32", "all any")
+def match(form: Form, equals: Value, voters: Value) -> Results:
+    everyone = equals.compare("eq", voters)
+    return equals if "any" in form else (everyone.select(voters, 0), everyone)
+
+
+@instruction("tally", "u32 pred", "cta red aligned popc and or", reads="uu")
+def tally(form: Form, ayes: Value, voters: Value) -> Value:
+    """The result of a barrier that counts."""
+    outcomes = {"popc": ayes, "and": ayes.compare("eq", voters), "or": ayes.compare("ne", 0)}
+    return outcomes[form.choice("popc and or")]

@@ -1,0 +1,56 @@
+"""`cvt`, between every pair of types."""
+
+from autograder.native.builder import Value, floating, integer
+from autograder.simulator.instructions.floats import finished, numbers
+from autograder.simulator.instructions.rounding import MODES, TO_INTEGER, paired, rounded
+from autograder.simulator.instructions.rows import FLOATS, INTEGERS, Form, instruction
+from autograder.simulator.table import Unsupported
+
+_WHOLE_MODES = "rni rzi rmi rpi"
+
+
+@instruction("cvt", INTEGERS, reads="s", moves=1)
+def resize(form: Form, a: Value) -> Value:
+    return a.resize(form.type.bits).signed(form.type.is_signed)
+
+
+@instruction("cvt", INTEGERS, "sat", reads="s")
+def clamp(form: Form, a: Value) -> Value:
+    top = 1 << (form.type.bits - form.type.is_signed)
+    wide = a.resize(128).signed().min(top - 1).max(-top if form.type.is_signed else 0)
+    return resize(form, wide)
+
+
+@instruction("cvt", f"{INTEGERS} {FLOATS}", f"{MODES} {_WHOLE_MODES} ftz sat relu", reads="ss")
+def convert(form: Form, a: Value, b: Value | None = None) -> Value:
+    if not (form.source.is_float or form.type.is_float) or bool(b) != ("x2" in form.type.name):
+        raise Unsupported
+    return paired([_convert(form, operand) for operand in ([b, a] if b else [a])])
+
+
+def _convert(form: Form, a: Value) -> Value:
+    mode = form.choice(MODES, "rn")
+    type = "double" if form.type.is_half else floating(form.type.bits)
+    if not form.source.is_float:
+        cast = "sitofp" if a.is_signed else "uitofp"
+        value = rounded(mode, f"{cast}.{type}", lambda x: x.cast(cast, type), a)
+        # Some hosts get there by a subtraction, whose zero has a sign when rounding down.
+        return finished(form, a.compare("eq", 0).select(0.0, value), mode)
+    value = numbers(form.source, a, "ftz" in form and form.source.name == "f32")[0]
+    if whole := form.choice(_WHOLE_MODES, ""):
+        value = value.intrinsic(TO_INTEGER[whole[:2]])
+    if not form.type.is_float:
+        return _to_integer(form, value)
+    if value.type == "double" and type == "float":
+        value = rounded(mode, "narrow", lambda x: x.cast("fptrunc", "float"), value)
+    return finished(form, value.cast("fpext", type), mode)
+
+
+def _to_integer(form: Form, value: Value) -> Value:
+    """Saturating. NaN gives 0, but from a double or to 64 bits only the top bit is set."""
+    bits, sign = form.type.bits, "us"[form.type.is_signed]
+    name = f"@llvm.fpto{sign}i.sat.i{bits}.f{value.bits}"
+    result = value.code.call(name, integer(bits), value).signed(form.type.is_signed)
+    if 64 in (bits, form.source.bits):
+        result = value.compare("uno", value).select(1 << (bits - 1), result)
+    return result

@@ -1,0 +1,165 @@
+"""Loads, stores and atomics. One lane runs at a time, so every access is atomic on the host."""
+
+from collections.abc import Callable
+
+from autograder.native.builder import Value, floating, integer
+from autograder.ptx.syntax import PtxError
+from autograder.simulator.codegen import locate
+from autograder.simulator.codegen.lane import Lane, Type
+from autograder.simulator.instructions.bits import widen_shared
+from autograder.simulator.instructions.floats import arithmetic
+from autograder.simulator.instructions.rows import (
+    FLOATS,
+    INTEGERS,
+    U64,
+    Form,
+    form_of,
+    operation,
+)
+from autograder.simulator.lowering.graph import Local, Op
+from autograder.simulator.lowering.sites import access_size, is_surely_local
+from autograder.simulator.table import Unsupported
+from autograder.trace import WARP_SIZE
+
+_TYPES = f"{INTEGERS} {FLOATS} b128"
+_SPACES = "global shared shared::cta local const param"
+_ORDERS = "weak volatile relaxed acquire release acq_rel cta gpu sys"
+_CACHING = "nc ca cg cs lu cv wb wt L2::64B L2::128B L2::256B L1::no_allocate L1::evict_normal \
+L1::evict_first L1::evict_last L1::evict_unchanged"
+_PLAIN = f"{_SPACES} {_ORDERS} {_CACHING} v2 v4"
+_WIDEST_BYTES = 32  # what the machine's `zeros` and `sink` hold
+
+_UPDATES: dict[str, Callable[..., Value]] = {
+    "add": lambda old, a: old + a,
+    "min": lambda old, a: old.min(a),
+    "max": lambda old, a: old.max(a),
+    "and": lambda old, a: old & a,
+    "or": lambda old, a: old | a,
+    "xor": lambda old, a: old ^ a,
+    "exch": lambda old, a: a,
+    "inc": lambda old, top: old.compare("ge", top).select(0, old + 1),
+    "dec": lambda old, top: (old.compare("eq", 0) | old.compare("gt", top)).select(top, old - 1),
+    "cas": lambda old, expected, a: old.compare("eq", expected).select(a, old),
+}
+
+
+class _Access:
+    """One lane's access, located in the host's memory."""
+
+    def __init__(self, lane: Lane, op: Op, form: Form, count: int) -> None:
+        size = access_size(op)
+        if size != count * form.type.bits // 8:
+            raise PtxError(f"{op.spelling} has the wrong number of operands")
+        if size > _WIDEST_BYTES:
+            raise Unsupported
+        self._lane, self._op = lane, op
+        self.is_local: Value | None = None  # None if it surely is not
+        base = op.operands[0]
+        if is_surely_local(op):
+            assert isinstance(base, Local)
+            self.host = lane.local_host_address(base) + op.offset
+            self.is_local = lane.code.constant(1, "i1")
+            return
+        address = lane.read(base, U64) + op.offset
+        if form.choice("shared shared::cta", ""):
+            address = widen_shared(address.resize(getattr(base, "bits", 64)))
+        manner = locate.WRITES * (op.opcode != "ld") | locate.MAY_BE_LOCAL * op.may_be_local
+        self.host = locate.host_address(
+            lane.machine, lane.row(op), op.site, address, size, manner, lane.index, lane.thread
+        )
+        if op.may_be_local:
+            span = WARP_SIZE * lane.layout.lane_stride
+            self.is_local = (self.host - lane.warp.get("locals")).compare("lt", span)
+        if op.checks_address and (is_unset := lane.any_unset(base)):
+            lane.mark(op, is_unset, "unset", "faulty")
+
+    def unset_bits(self, otherwise: str) -> Value | None:
+        """Where local memory keeps its unset bits; for other memory, the machine's `otherwise`."""
+        if not (self.is_local and self._lane.follows_unset):
+            return None
+        beyond = self.host + self._lane.layout.local_bytes
+        return self.is_local.select(beyond, self._lane.machine.address(otherwise))
+
+    def check_stored_values(self, type: Type) -> None:
+        """Only a value with no set bit counts: the rest of a word of bit-fields may be unset."""
+        for operand in self._op.operands[1:] if self._op.checks_value else ():
+            if bits := self._lane.unset_bits(operand, type):
+                is_unset = bits.compare("eq", -1)
+                is_unset = is_unset & ~self.is_local if self.is_local else is_unset
+                self._lane.mark(self._op, is_unset, "unset", "faulty")
+
+
+def _load(host: Value, type: Type) -> Value:
+    if type.is_float and not type.is_half:
+        return host.load(floating(type.bits))
+    return host.load(integer(type.bits)).signed(type.is_signed)
+
+
+def _store(lane: Lane, op: Op, host: Value, value: Value) -> None:
+    if op.site >= 0:
+        changes = host.load(integer(value.bits)).compare("ne", value.as_integer())
+        lane.mark(op, changes, "changed")
+    host.store(value)
+
+
+@operation("ld")
+def load(lane: Lane, op: Op) -> None:
+    form = form_of(op, _TYPES, _PLAIN)
+    access = _Access(lane, op, form, len(op.results))
+    unset_at = access.unset_bits("zeros")
+    for index, result in enumerate(op.results):
+        offset = index * form.type.bits // 8
+        unset = unset_at and (unset_at + offset).load(integer(form.type.bits))
+        unset = unset and unset.signed(form.type.is_signed)
+        lane.write(result, _load(access.host + offset, form.type), unset)
+
+
+@operation("st")
+def store(lane: Lane, op: Op) -> None:
+    form = form_of(op, _TYPES, _PLAIN)
+    access = _Access(lane, op, form, len(op.operands) - 1)
+    access.check_stored_values(form.type)
+    unset_at = access.unset_bits("sink")
+    for index, operand in enumerate(op.operands[1:]):
+        offset = index * form.type.bits // 8
+        _store(lane, op, access.host + offset, lane.read(operand, form.type))
+        if unset_at:
+            none = lane.code.constant(0, integer(form.type.bits))
+            (unset_at + offset).store(lane.unset_bits(operand, form.type) or none)
+
+
+@operation("atom")
+def update(lane: Lane, op: Op) -> None:
+    form = form_of(op, _TYPES, f"{_SPACES} {_ORDERS} {' '.join(_UPDATES)} noftz")
+    name = form.choice("add" if form.type.is_float else " ".join(_UPDATES))
+    if len(op.operands) != _UPDATES[name].__code__.co_argcount or len(op.results) > 1:
+        raise PtxError(f"{op.spelling} has the wrong number of operands")
+    access = _Access(lane, op, form, 1)
+    access.check_stored_values(form.type)
+    old = _load(access.host, form.type)
+    operands = [old, *(lane.read(operand, form.type) for operand in op.operands[1:])]
+    if form.type.is_float:
+        new = arithmetic(form, name, _UPDATES[name], *operands)
+    else:
+        new = _UPDATES[name](*operands)
+    _store(lane, op, access.host, new)
+    for result in op.results:
+        lane.write(result, old)
+
+
+@operation("forget")
+def forget(lane: Lane, op: Op) -> None:
+    """Marks local variables as unset."""
+    for local in op.operands if lane.follows_unset else ():
+        assert isinstance(local, Local)
+        start = lane.local_host_address(local) + lane.layout.local_bytes
+        ones, no = lane.code.constant(0xFF, "i8"), lane.code.constant(0, "i1")
+        pointer, size = start.cast("inttoptr", "i8*"), start.like(local.variable.size)
+        lane.code.call("@llvm.memset.p0i8.i64", "void", pointer, ones, size, no)
+
+
+@operation("fence")
+def fence(lane: Lane, op: Op) -> None:
+    """Memory is never reordered here, so a fence is only its row in the trace."""
+    if not {*op.modifiers} <= {"sc", "acq_rel", "cta", "gl", "gpu", "sys"}:
+        raise Unsupported

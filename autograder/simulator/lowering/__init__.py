@@ -1,0 +1,25 @@
+"""A PTX kernel and all that it calls, to segments in the order in which lanes should run them."""
+
+from autograder.simulator.lowering.graph import Kernel
+from autograder.simulator.lowering.inlining import inline
+from autograder.simulator.lowering.liveness import find_live_registers, mark_undefined
+from autograder.simulator.lowering.ordering import order, rotate_loops
+from autograder.simulator.lowering.simplifying import merge_segments, simplify
+from autograder.simulator.lowering.sites import add_sites
+from autograder.simulator.lowering.unset import track_unset
+from autograder.simulator.symbols import Symbols
+
+
+def lower(symbols: Symbols, name: str, follow_unset: bool) -> Kernel:
+    kernel = inline(symbols, name)
+    merge_segments(kernel)
+    mark_undefined(kernel)
+    simplify(kernel)
+    merge_segments(kernel)
+    order(kernel)
+    rotate_loops(kernel)
+    kernel.follows_unset = follow_unset
+    suspects = track_unset(kernel)
+    add_sites(kernel, symbols, suspects)
+    find_live_registers(kernel)
+    return kernel

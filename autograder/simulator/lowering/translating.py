@@ -1,0 +1,219 @@
+"""One PTX instruction to operations. Most become one of the same name; the rest have a row here."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from autograder import trace
+from autograder.ptx import syntax
+from autograder.ptx.syntax import (
+    TYPE_BITS,
+    Address,
+    Group,
+    Instruction,
+    Integer,
+    Name,
+    PtxError,
+    Register,
+    Variable,
+)
+from autograder.simulator import state
+from autograder.simulator.lowering.cursor import Cursor
+from autograder.simulator.lowering.frames import Frame
+from autograder.simulator.lowering.graph import Argument, Local, Operand
+from autograder.simulator.lowering.parameters import Parameters
+from autograder.simulator.table import INSTRUCTIONS
+
+_CARRY = Register("carry", 1)  # the flag that `add.cc` sets and `addc` uses
+
+
+@dataclass(frozen=True)
+class _Statement:
+    cursor: Cursor
+    frame: Frame
+    parameters: Parameters
+    opcode: str
+    modifiers: tuple[str, ...]
+    operands: tuple[syntax.Operand, ...]
+
+    def expect(self, *counts: int) -> None:
+        if len(self.operands) not in counts:
+            raise PtxError(f"{self.opcode} has {len(self.operands)} operands")
+
+    def results(self, operand: syntax.Operand) -> list[Register]:
+        return [self.frame.register(item) for item in _items(operand)]
+
+    def values(self, *operands: syntax.Operand) -> list[Operand]:
+        return [self.frame.value(self.cursor, item) for o in operands for item in _items(o)]
+
+    def collect(self, row: int, bits: int = 32) -> Register:
+        return self.cursor.emit_one("collect", (), bits, Integer(row))
+
+    def meet(self, ending: int, name: str, mask: Operand, *offered: Operand) -> None:
+        lanes = self.cursor.emit_one("mov", ("b32",), 32, mask)
+        self.cursor.emit("offer", (), [], [lanes, *offered])
+        self.cursor.end(ending, trace.SYNCWARP, name)
+
+    def unsupported(self) -> None:
+        self.cursor.unsupported(f"the PTX instruction {'.'.join((self.opcode, *self.modifiers))}")
+
+
+_Translator = Callable[[_Statement], None]
+_TRANSLATORS: dict[str, _Translator] = {}
+
+
+def translate(cursor: Cursor, frame: Frame, parameters: Parameters, source: Instruction) -> None:
+    statement = _Statement(
+        cursor, frame, parameters, source.opcode, source.modifiers, source.operands
+    )
+    _TRANSLATORS.get(source.opcode, _plain)(statement)
+
+
+def _translates(*opcodes: str) -> Callable[[_Translator], _Translator]:
+    def register(translator: _Translator) -> _Translator:
+        _TRANSLATORS.update(dict.fromkeys(opcodes, translator))
+        return translator
+
+    return register
+
+
+def _items(operand: syntax.Operand) -> tuple[syntax.Operand, ...]:
+    return operand.items if isinstance(operand, Group) else (operand,)
+
+
+def _plain(s: _Statement) -> None:
+    if s.opcode not in INSTRUCTIONS or not s.operands:
+        return s.unsupported()
+    results, operands = s.results(s.operands[0]), s.values(*s.operands[1:])
+    if s.opcode in ("addc", "subc", "madc"):
+        operands.append(s.frame.register(_CARRY))
+    if "cc" in s.modifiers:
+        results.append(s.frame.register(_CARRY))
+    s.cursor.emit(s.opcode, s.modifiers, results, operands)
+
+
+@_translates("mov", "cvta")
+def _move(s: _Statement) -> None:
+    s.expect(2)
+    target, source = s.operands
+    depot = s.frame.depot(source)
+    if depot and isinstance(target, Register) and target.name in ("%SP", "%SPL"):
+        s.frame.depot_pointers[target] = depot
+        if isinstance(source, Variable):  # the function starts, and its locals are unset again
+            s.cursor.emit("forget", (), [], [Local(variable) for variable in depot.variables])
+    elif isinstance(target, Group) or isinstance(source, Group):
+        opcode = "unpack" if isinstance(target, Group) else "pack"
+        s.cursor.emit(opcode, s.modifiers, s.results(target), s.values(source))
+    elif s.opcode == "mov" or (s.modifiers[:1] == ("shared",) and isinstance(source, Register)):
+        _plain(s)
+    else:  # every address is a generic one already
+        s.cursor.emit("mov", s.modifiers[-1:], s.results(target), s.values(source))
+
+
+@_translates("isspacep")
+def _test_space(s: _Statement) -> None:
+    _plain(replace(s, modifiers=(*s.modifiers, "u64")))
+
+
+@_translates("add")
+def _add(s: _Statement) -> None:
+    if len(s.operands) == 3 and isinstance(offset := s.operands[2], Integer):  # noqa: SIM102
+        if depot := s.frame.depot(s.operands[1]):
+            s.cursor.emit("mov", ("b64",), s.results(s.operands[0]), [depot.at(offset.value)])
+            return
+    _plain(s)
+
+
+@_translates("ld", "ldu", "st", "atom", "red")
+def _access(s: _Statement) -> None:
+    opcode = {"ldu": "ld", "red": "atom"}.get(s.opcode, s.opcode)
+    has_result = s.opcode not in ("st", "red")
+    address = s.operands[has_result] if len(s.operands) > has_result else None
+    if not isinstance(address, Address):
+        raise PtxError(f"{s.opcode} has no address")
+    results = s.results(s.operands[0]) if has_result else []
+    values = s.values(*s.operands[has_result + 1 :])
+    base, offset = address.base, address.offset
+    if isinstance(base, Variable) and base.space == "param" and opcode != "atom":
+        if (start := s.frame.argument_offset(base)) is None:
+            parameter = s.frame.parameter(base)
+            s.parameters.access(s.cursor, opcode, s.modifiers, parameter, offset, results or values)
+            return
+        bits = TYPE_BITS.get(s.modifiers[-1], 0) if s.modifiers else 0
+        if opcode == "ld" and 0 <= offset <= base.size - len(results) * bits // 8 and bits >= 8:
+            for index, result in enumerate(results):
+                argument = Argument(start + offset + index * bits // 8, bits)
+                s.cursor.emit("mov", s.modifiers[-1:], [result], [argument])
+            return
+    if depot := s.frame.depot(base):
+        pointer, offset = depot.at(offset), 0
+        operands: list[Operand] = [pointer, *values]
+    else:
+        operands = [*s.values(base), *values]
+    s.cursor.emit(opcode, s.modifiers, results, operands, offset)
+
+
+@_translates("membar", "fence")
+def _fence(s: _Statement) -> None:
+    s.cursor.emit("fence", s.modifiers, [], [])
+
+
+@_translates("nanosleep", "prefetch", "prefetchu", "pmevent")
+def _nothing(s: _Statement) -> None:
+    """These affect only timing."""
+
+
+@_translates("trap", "brkpt")
+def _trap(s: _Statement) -> None:
+    s.cursor.stop(trace.TRAP)
+
+
+@_translates("exit")
+def _exit(s: _Statement) -> None:
+    s.cursor.end(state.EXIT)
+
+
+@_translates("bar", "barrier")
+def _barrier(s: _Statement) -> None:
+    if "warp" in s.modifiers:
+        s.expect(1)
+        return s.meet(state.MEET, "__syncwarp", *s.values(*s.operands))
+    if "sync" in s.modifiers and len(s.operands) == 1:
+        return s.cursor.end(state.WAIT_FOR_BLOCK, trace.BARRIER)
+    if "red" not in s.modifiers or len(s.operands) != 3:
+        return s.unsupported()  # a barrier among a part of the block
+    s.cursor.emit("offer", (), [], [Integer(0), *s.values(s.operands[2])])
+    s.cursor.end(state.WAIT_FOR_BLOCK, trace.BARRIER)
+    outcome: list[Operand] = [s.collect(state.RESULT), s.collect(state.DETAIL)]
+    s.cursor.emit("tally", s.modifiers, s.results(s.operands[0]), outcome)
+
+
+@_translates("vote", "match")
+def _vote(s: _Statement) -> None:
+    if "sync" not in s.modifiers:
+        return s.unsupported()
+    s.expect(3)
+    value, mask = s.values(s.operands[1])[0], s.values(s.operands[2])[0]
+    kind = s.modifiers[-1:] if s.opcode == "match" else ("pred",)
+    value = s.cursor.emit_one("mov", kind, TYPE_BITS.get(kind[0], 32), value)
+    mode = next((m for m in s.modifiers if m in ("all", "any", "ballot")), "uni")
+    if s.opcode == "vote":
+        s.meet(state.BALLOT, f"__{mode}_sync", mask, value)
+    else:
+        s.meet(state.MATCH, f"__match_{mode}_sync", mask, value)
+    outcome: list[Operand] = [s.collect(state.RESULT), s.collect(state.DETAIL)]
+    s.cursor.emit(s.opcode, (mode, "b32"), s.results(s.operands[0]), outcome)
+
+
+@_translates("shfl")
+def _shuffle(s: _Statement) -> None:
+    if "sync" not in s.modifiers:
+        return s.unsupported()
+    s.expect(5)
+    result, *in_range = s.results(s.operands[0])
+    value, distance, bounds, mask = (s.values(operand)[0] for operand in s.operands[1:])
+    lane, source = s.values(Name("%laneid"))[0], Register("", 32)
+    s.cursor.emit("shfl", s.modifiers, [source, *in_range], [lane, distance, bounds])
+    mode = next((f"_{m}" for m in s.modifiers if m in ("up", "down", "bfly")), "")
+    value = s.cursor.emit_one("mov", ("b32",), 32, value)
+    s.meet(state.SHUFFLE, f"__shfl{mode.replace('bfly', 'xor')}_sync", mask, value, source)
+    s.cursor.emit("shuffled", (), [result], [])

@@ -1,0 +1,138 @@
+"""Finds the registers that may hold unset bits, so that only those carry them at run time.
+
+Correct code often moves unset values, so they travel freely. They are reported only where they
+decide a branch or an address, or leave the thread.
+"""
+
+from collections import Counter, defaultdict
+
+from autograder.ptx.declarations import Declaration
+from autograder.ptx.syntax import Register
+from autograder.simulator.lowering.graph import NAMELESS, Kernel, Local, LocalVariable, Op, Operand
+
+Suspects = tuple[tuple[str, int], ...]
+_MOVES = ("ld", "mov", "undefined", "pack", "unpack")
+_SHUFFLE = "a shuffle from a lane that has exited or does not take part"
+
+
+def track_unset(kernel: Kernel) -> dict[Op, Suspects]:
+    """Marks what to track and check. Returns what each checked value may stem from."""
+    flow = _Flow(kernel)
+    for op in kernel.ops():
+        op.may_be_local = op.is_access and bool(flow.targets(op.operands[0]))
+    if not kernel.follows_unset:
+        return {}
+    kernel.tracked = {register for register, sources in flow.sources.items() if sources}
+    copies, suspects = _struct_copies(kernel, flow), {}
+    for op in kernel.ops():
+        # CUDA's own functions branch on their arguments, and their results are unset anyway.
+        decides = not op.origin.in_library or op.opcode == "atom"
+        if op.opcode == "decide":
+            op.checks_value = decides and op.operands[0] in kernel.tracked
+        elif op.is_access:
+            op.checks_address = decides and op.operands[0] in kernel.tracked
+            stays_local = isinstance(op.operands[0], Local)
+            is_tracked = any(value in kernel.tracked for value in op.operands[1:])
+            op.checks_value = is_tracked and not stays_local and op not in copies
+        if op.checks_address or op.checks_value:
+            suspects[op] = flow.describe(op.operands)
+    return suspects
+
+
+class _Flow:
+    """For each register, the local variables that it may point to and its unset bits' sources.
+
+    Both are sets of `self._things`, as the bits of an int.
+    """
+
+    def __init__(self, kernel: Kernel) -> None:
+        self._names = kernel.names
+        self._things: dict[LocalVariable | Register | str, int] = {}
+        self._pointers: defaultdict[Operand, int] = defaultdict(int)
+        self._escaped = 0  # variables whose address may be in memory
+        self._offered = 0  # sources whose bits may be shuffled
+        self.sources: defaultdict[Register, int] = defaultdict(int)
+        self._has_changed = True
+        while self._has_changed:
+            self._has_changed = False
+            for op in kernel.ops():
+                self._visit(op)
+
+    def targets(self, operand: Operand) -> int:
+        return (
+            self._bit(operand.variable) if isinstance(operand, Local) else self._pointers[operand]
+        )
+
+    def describe(self, operands: list[Operand]) -> Suspects:
+        things = self._members(self._sources_of(operands))
+        found = {
+            (thing, 0) if isinstance(thing, str) else (f"`{known.name}`", known.line)
+            for thing in things
+            if isinstance(thing, str) or (known := self.declaration(thing)).name
+        }
+        return tuple(sorted(found))
+
+    def declaration(self, thing: LocalVariable | Register) -> Declaration:
+        if isinstance(thing, Register):
+            return self._names.get(thing, NAMELESS)
+        return thing.declaration
+
+    def declarations(self, operands: list[Operand]) -> list[Declaration]:
+        things = self._members(self._sources_of(operands))
+        return [self.declaration(thing) for thing in things if not isinstance(thing, str)]
+
+    def _visit(self, op: Op) -> None:
+        values = op.operands[op.is_access :]
+        pointers, sources = 0, self._sources_of(values)
+        for value in values:
+            pointers |= self.targets(value)
+        if op.opcode == "undefined":
+            sources = self._bit(op.results[0])
+        elif op.opcode == "shuffled":
+            pointers, sources = self._escaped, self._bit(_SHUFFLE) | self._offered
+        elif op.is_access or op.opcode == "offer":
+            escaped, offered = self._escaped | pointers, self._offered
+            if op.opcode == "offer":
+                offered |= sources
+            self._has_changed |= (escaped, offered) != (self._escaped, self._offered)
+            self._escaped, self._offered = escaped, offered
+            sources = self.targets(op.operands[0])
+            pointers = self._escaped if any(result.bits == 64 for result in op.results) else 0
+        for result in op.results:
+            before = (self._pointers[result], self.sources[result])
+            self._pointers[result] |= pointers if result.bits > 1 else 0
+            self.sources[result] |= sources
+            self._has_changed |= before != (self._pointers[result], self.sources[result])
+
+    def _sources_of(self, operands: list[Operand]) -> int:
+        sources = 0
+        for operand in operands:
+            if isinstance(operand, Register):
+                sources |= self.sources[operand]
+        return sources
+
+    def _bit(self, thing: LocalVariable | Register | str) -> int:
+        return self._things.setdefault(thing, 1 << len(self._things))
+
+    def _members(self, bits: int) -> list[LocalVariable | Register | str]:
+        return [thing for thing, bit in self._things.items() if bits & bit]
+
+
+def _struct_copies(kernel: Kernel, flow: _Flow) -> set[Op]:
+    """Stores that copy a struct. Its padding, and fields that nobody reads, may well be unset."""
+    computed = {r for op in kernel.ops() if op.opcode not in _MOVES for r in op.results}
+    stores = [
+        op
+        for op in kernel.ops()
+        if op.opcode == "st"
+        and not computed.intersection(op.operands[1:])
+        and any(
+            not known.name or known.type.innermost.kind == "struct"
+            for known in flow.declarations(op.operands[1:])
+        )
+    ]
+    on_line = Counter(op.origin for op in stores)
+    # A struct goes in several stores, in a vector store, or byte by byte in a loop.
+    return {
+        s for s in stores if on_line[s.origin] > 1 or len(s.operands) > 2 or "u8" in s.modifiers
+    }

@@ -1,0 +1,198 @@
+"""Runs one launch: sets up the scheduler's state, and serves it whenever it needs Python."""
+
+import functools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from autograder import limits, trace
+from autograder.findings import Finding, KernelError
+from autograder.native import address_of
+from autograder.simulator import addresses, meetings, printf, scheduler, state, stops
+from autograder.simulator.memory import Buffer, Memory, shared_regions
+from autograder.simulator.program import Program
+from autograder.trace import WARP_SIZE, Dimensions, Region
+
+_ROW_CAPACITY = 8192
+_PAUSE_STEPS = 20_000_000  # Python gets to see a Ctrl-C at least this often
+_PRINT_STEPS = 5000  # what one thread's printf costs, in steps
+_MOST_SLOTS = 1024  # blocks under way at once; more than a T4 holds
+_SLOT_BYTES = 256 * limits.MIB  # for all of them, untouched until a block needs it
+_CHECK_BYTES_PER_SHARED_BYTE = 20
+_WATCHED_SHARE = 50  # the last fiftieth of the step budget shows where the threads are stuck
+
+
+@dataclass(frozen=True)
+class Configuration:
+    grid: Dimensions
+    block: Dimensions
+    shared_bytes: int = 0  # dynamic
+    seed: int = 0
+    max_steps: int = limits.MAX_STEPS
+
+
+class Machine:
+    def __init__(
+        self,
+        program: Program,
+        configuration: Configuration,
+        arguments: bytes,
+        buffers: Sequence[Buffer],
+    ) -> None:
+        self._program, self._configuration = program, configuration
+        self.output = bytearray()
+        self.findings: list[Finding] = []  # what stopped the launch, and faulty printf calls
+        threads, sites = math.prod(configuration.block), program.kernel.sites
+        self._warp_count = -(-threads // WARP_SIZE)
+        shared = shared_regions(program, configuration.shared_bytes)
+        slots = self._slots(sum(region.size for region in shared))
+
+        memory = np.zeros(state.MACHINE.itemsize + len(sites) * state.CACHE.itemsize, np.uint8)
+        self._machines = memory[: state.MACHINE.itemsize].view(state.MACHINE)
+        self._state: Any = self._machines[0]
+        caches = memory[state.MACHINE.itemsize :].view(state.CACHE)
+        caches["event"] = [site.event for site in sites]
+        values = self._state["arguments"][: len(arguments)]
+        values[:] = np.frombuffer(arguments, np.uint8)
+        start = addresses.start_of(addresses.PARAMETERS)
+        parameters = Buffer(
+            Region("the kernel's arguments", "constant", start, len(values)), values
+        )
+        self._memory = Memory(program, [*buffers, parameters], shared, slots, self._warp_count)
+        self.launch = trace.Launch(
+            configuration.grid, configuration.block, slots, sites, self._memory
+        )
+
+        self._segments = program.segments.copy()
+        headroom = int(self._segments["rows"].max()) + 2 * meetings.MOST_ROWS
+        self._rows = np.empty(_ROW_CAPACITY + headroom, trace.ROW)
+        self._blocks = np.zeros(slots, state.BLOCK)
+        self._warps = self._make_warps(slots, threads)
+        fields = {
+            "segments": address_of(self._segments),
+            "regions": address_of(self._memory.table),
+            "region_count": len(self._memory.table),
+            "caches": address_of(caches),
+            "site_count": len(sites),
+            "rows": address_of(self._rows),
+            "row_capacity": _ROW_CAPACITY,
+            "warps": address_of(self._warps),
+            "warp_count": self._warp_count,
+            "blocks": address_of(self._blocks),
+            "slots": slots,
+            "slots_used": 1,
+            "frame_bytes": program.layout.frame_bytes,
+            "max_depth": program.layout.max_depth,
+            "block_count": math.prod(configuration.grid),
+            "max_steps": min(configuration.max_steps, 2**62),
+            "random": np.random.SeedSequence(configuration.seed).generate_state(1)[0],
+            "ntid": configuration.block,
+            "nctaid": configuration.grid,
+            "dynamic_shared_bytes": configuration.shared_bytes,
+        }
+        for name, value in fields.items():
+            self._state[name] = value
+
+    def run(self, drain: Callable[[trace.Rows], None]) -> bool:
+        """Hands the whole trace to `drain`, a batch at a time. False if it was cut short."""
+        machine, budget = self._state, int(self._state["max_steps"])
+        machine["max_steps"] -= budget // _WATCHED_SHARE
+        counts_before = None
+        try:
+            while True:
+                machine["pause_in"] = _PAUSE_STEPS
+                status = scheduler.run(self._machines)
+                if status == state.NEEDS_CODE:
+                    self._program.compile_from(int(machine["segment"]))
+                    self._segments["code"] = self._program.segments["code"]
+                elif status == state.PRINTS:
+                    self._print()
+                elif status == state.TOO_DEEP:
+                    raise KernelError(stops.too_deep(self._program, int(machine["segment"])))
+                elif status == state.OUT_OF_STEPS and machine["max_steps"] < budget:
+                    counts_before, machine["max_steps"] = self._segments["lanes_run"].copy(), budget
+                elif status == state.OUT_OF_STEPS:
+                    counts = self._segments["lanes_run"]
+                    recent = counts if counts_before is None else counts - counts_before
+                    raise KernelError(stops.hang(self._program, recent, self._running(), budget))
+                else:
+                    self._drain(drain)
+                    if status == state.DONE:
+                        return True
+                    if machine["steps"] < budget - budget // _WATCHED_SHARE:
+                        machine["max_steps"] = budget - budget // _WATCHED_SHARE
+        except KernelError as stop:
+            self.findings += stop.findings
+            self._drain(drain)
+            return False
+
+    def profile(self) -> trace.Profile:
+        return self._program.profile(self._segments)
+
+    def _drain(self, drain: Callable[[trace.Rows], None]) -> None:
+        count, self._state["row_count"] = self._state["row_count"], 0
+        drain(self._rows[:count])
+
+    def _slots(self, shared_bytes: int) -> int:
+        layout = self._program.layout
+        per_warp = (layout.max_depth + 1) * (layout.frame_bytes + 4 * WARP_SIZE)
+        per_warp += WARP_SIZE * layout.lane_stride + state.WARP.itemsize
+        per_block = self._warp_count * per_warp + _CHECK_BYTES_PER_SHARED_BYTE * shared_bytes
+        if per_block > limits.BLOCK_STATE_BYTES:
+            raise KernelError(stops.block_too_large())
+        if not self._program.can_wait:
+            return 1
+        blocks = math.prod(self._configuration.grid)
+        return max(1, min(blocks, _MOST_SLOTS, _SLOT_BYTES // per_block))
+
+    def _make_warps(self, slots: int, threads: int) -> np.ndarray:
+        layout, shape = self._program.layout, (slots, self._warp_count)
+        depths = layout.max_depth + 1
+        self._registers = np.zeros((*shape, depths * layout.frame_bytes), np.uint8)
+        self._stacks = np.zeros((*shape, depths * WARP_SIZE), np.int32)
+        warps = np.zeros(shape, state.WARP)
+        numbers = np.arange(warps.size).reshape(shape)
+        memories: dict[str, np.ndarray] = {
+            "registers": self._registers,
+            "locals": self._memory.locals,
+            "stack": self._stacks,
+        }
+        for name, memory in memories.items():
+            warps[name] = address_of(memory) + numbers * (memory.nbytes // warps.size)
+        warps["index"] = numbers[0]
+        warps["first_thread"] = first = numbers[0] * WARP_SIZE
+        warps["lanes"] = (1 << np.minimum(threads - first, WARP_SIZE)) - 1
+        thread, (x, y, _) = first[:, None] + np.arange(WARP_SIZE), self._configuration.block
+        warps["tid"] = np.stack([thread % x, thread // x % y, thread // (x * y)], axis=1)
+        return warps.reshape(-1)
+
+    def _running(self) -> str:
+        """Words for one of the threads that ran last."""
+        lanes = int(self._state["lanes"])
+        first = int(self._warps["first_thread"][self._state["warp"]])
+        thread = first + (lanes & -lanes).bit_length() - 1
+        return self.launch.describe_thread(int(self._state["block"]), thread)
+
+    def _print(self) -> None:
+        machine, program = self._state, self._program
+        warp = self._warps[machine["warp"]]
+        line = program.kernel.segments[machine["segment"]].origin.line
+        formats, arguments = warp["exchange"][[state.VALUE, state.SOURCE]].tolist()
+        for lane in (lane for lane in range(WARP_SIZE) if machine["lanes"] >> lane & 1):
+            thread = int(warp["first_thread"]) + lane
+            view = functools.partial(self._memory.view, slot=int(machine["slot"]), thread=thread)
+            is_local = arguments[lane] >> trace.REGION_SHIFT in addresses.LOCAL_NUMBERS
+            distance = program.layout.local_bytes * (is_local and program.kernel.follows_unset)
+            call = printf.Call(view, arguments[lane], distance)
+            self.output += call.format(formats[lane])
+            warp["exchange"][state.RESULT, lane] = call.count
+            machine["steps"] += _PRINT_STEPS
+            if call.fault and not any(f.lines == (line,) for f in self.findings):
+                who = self.launch.describe_thread(int(machine["block"]), thread)
+                self.findings.append(stops.bad_print(call.fault, who, line))
+            if len(self.output) > limits.OUTPUT_BYTES:
+                del self.output[limits.OUTPUT_BYTES :]
+                raise KernelError(stops.too_much_output(line))

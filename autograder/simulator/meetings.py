@@ -1,0 +1,145 @@
+"""Where threads wait for each other: the `_sync` intrinsics of a warp, and a block's barriers."""
+
+from autograder import trace
+from autograder.native import Record, bit_count, helper, int32s, lowest_bit
+from autograder.simulator import state
+from autograder.simulator.state import (
+    DEPTH,
+    DEPTH_SHIFT,
+    DETAIL,
+    MASK,
+    RESULT,
+    SOURCE,
+    UNSET,
+    VALUE,
+    segment_at,
+    warp_at,
+)
+from autograder.trace import ALL_LANES, WARP_SIZE, row_at
+
+MOST_ROWS = 128  # that one call of anything here adds to the trace
+
+
+@helper
+def add_row(machine: Record, event: int, site: int, warp: int, lanes: int) -> Record:
+    row = row_at(machine.rows, machine.row_count)
+    machine.row_count += 1
+    row.event, row.site, row.lanes = event, site, lanes
+    row.slot, row.warp, row.block = machine.slot, warp, machine.block
+    row.region = row.changed = row.faulty = row.refused = row.unset = 0
+    return row
+
+
+@helper
+def _add_fault(
+    machine: Record, event: int, site: int, warp: int, lanes: int, first: int, second: int
+) -> None:
+    row = add_row(machine, event, site, warp, lanes)
+    row.faulty, row.address[0], row.address[1] = lanes, first, second
+
+
+@helper
+def _segment_of(machine: Record, warp: Record, lane: int) -> Record:
+    return segment_at(machine.segments, warp.place[lane] & (DEPTH - 1))
+
+
+@helper
+def hold_meetings(machine: Record, warp: Record, live: int) -> None:
+    """Carries out each intrinsic whose lanes are all there, or one whose lanes can never come.
+
+    Lanes meet if they wait with the same mask at the same kind of intrinsic, on whatever line.
+    """
+    unseen, is_stuck = warp.meeting, False
+    while unseen:
+        leader = lowest_bit(unseen)
+        segment, mask = _segment_of(machine, warp, leader), warp.exchange[MASK, leader]
+        present = 0
+        for lane in range(leader, WARP_SIZE):
+            if unseen >> lane & 1 and warp.exchange[MASK, lane] == mask:
+                present |= (_segment_of(machine, warp, lane).ending == segment.ending) << lane
+        unseen ^= present
+        absent, outsiders = mask & live & ~present, present & ~mask
+        if outsiders:
+            site = _segment_of(machine, warp, lowest_bit(outsiders)).site
+            _add_fault(machine, trace.OUTSIDE_MASK, site, warp.index, outsiders, mask, 0)
+        elif absent and is_stuck:
+            _add_fault(machine, trace.ABSENT_LANES, segment.site, warp.index, present, mask, absent)
+        if outsiders or not absent or is_stuck:
+            _exchange(machine, warp, segment, present, mask & live & present == mask & live)
+        if is_stuck:
+            return
+        if not (unseen or warp.ready or warp.parked):
+            unseen, is_stuck = warp.meeting, True
+
+
+@helper
+def _exchange(machine: Record, warp: Record, segment: Record, lanes: int, is_whole: bool) -> None:
+    table, ending = warp.exchange, segment.ending
+    if ending == state.MEET:
+        add_row(machine, trace.SYNCWARP, segment.site, warp.index, lanes)
+    ballot = 0
+    for lane in range(WARP_SIZE):
+        ballot |= (table[VALUE, lane] != 0) << lane
+    for lane in range(WARP_SIZE):
+        if not lanes >> lane & 1:
+            continue
+        result, detail = ballot & lanes, lanes
+        if ending == state.SHUFFLE:
+            source = table[SOURCE, lane] & (WARP_SIZE - 1)
+            if lanes >> source & 1:
+                result, detail = table[VALUE, source], table[UNSET, source]
+            else:  # undefined; but a faulty mask has its own finding already
+                result, detail = 0, ALL_LANES * is_whole
+        elif ending == state.MATCH:
+            result = 0
+            for other in range(WARP_SIZE):
+                result |= (table[VALUE, other] == table[VALUE, lane]) << other
+            result &= lanes
+        table[RESULT, lane], table[DETAIL, lane] = result, detail
+        warp.place[lane] = warp.place[lane] & -DEPTH | _segment_of(machine, warp, lane).target
+    warp.meeting ^= lanes
+    warp.ready |= lanes
+
+
+@helper
+def pass_barrier(machine: Record) -> None:
+    """Releases a block whose live threads all wait at a barrier, even at different ones."""
+    first_warp, last_row = machine.slot * machine.warp_count, machine.row_count + MOST_ROWS - 2
+    first_row, first_site = machine.row_count, -1
+    first_thread = first_barrier = previous = arrived = exited = votes = 0
+    for number in range(machine.warp_count):
+        warp = warp_at(machine.warps, first_warp + number)
+        lanes = warp.at_barrier
+        arrived += bit_count(lanes)
+        exited += bit_count(warp.lanes ^ lanes)
+        while lanes:
+            lane = lowest_bit(lanes)
+            lanes &= lanes - 1
+            segment = _segment_of(machine, warp, lane)
+            barrier = warp.place[lane]  # a hash of the place and of the calls that led there
+            for depth in range(-(barrier >> DEPTH_SHIFT)):
+                barrier = barrier * 1000003 + int32s(warp.stack)[depth * WARP_SIZE + lane]
+            if first_site < 0:
+                first_site, first_barrier = segment.site, barrier
+                first_thread = warp.first_thread + lane
+            elif barrier != first_barrier and barrier != previous and machine.row_count < last_row:
+                _add_fault(
+                    machine,
+                    trace.BARRIER_SPLIT,
+                    segment.site,
+                    number,
+                    1 << lane,
+                    first_site,
+                    first_thread,
+                )
+            previous = barrier
+            votes += warp.exchange[VALUE, lane] != 0
+            warp.place[lane] = warp.place[lane] & -DEPTH | segment.target
+    if exited and machine.row_count == first_row:
+        _add_fault(machine, trace.BARRIER_SHORT, first_site, 0, 1, exited, 0)
+    add_row(machine, trace.BARRIER, first_site, 0, 0)
+    for number in range(machine.warp_count):
+        warp = warp_at(machine.warps, first_warp + number)
+        warp.ready, warp.at_barrier = warp.at_barrier, 0
+        for lane in range(WARP_SIZE):
+            warp.exchange[RESULT, lane], warp.exchange[DETAIL, lane] = votes, arrived

@@ -1,0 +1,104 @@
+"""One launch's memory: which host bytes stand behind each region."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from autograder.native import address_of
+from autograder.simulator import addresses, state
+from autograder.simulator.program import Program
+from autograder.simulator.symbols import Bytes
+from autograder.trace import REGION_SHIFT, WARP_SIZE, Allocation, Region
+
+
+@dataclass(frozen=True)
+class Buffer:
+    """Global or constant memory, which outlives the launch."""
+
+    region: Region
+    data: Bytes
+
+
+def shared_regions(program: Program, dynamic_bytes: int) -> list[Region]:
+    regions = []
+    for region in program.kernel.shared:
+        size = dynamic_bytes if region.is_dynamic else region.size
+        allocation = Allocation(size, is_shared=True, defined=_padding(region, size))
+        regions.append(replace(region, size=size, allocation=allocation))
+    return regions
+
+
+def _padding(region: Region, size: int) -> np.ndarray:
+    """-1 for each byte of padding. Copying a struct reads those, and nothing ever sets them."""
+    element = region.type.innermost
+    if element.kind != "struct" or not element.fields or not 0 < element.size <= size:
+        return np.zeros(size, np.int16)
+    pattern = np.full(element.size, -1, np.int16)
+    for offset, scalar in element.scalars():
+        pattern[offset : offset + scalar.size] = 0
+    return np.resize(pattern, size)
+
+
+class Memory(Mapping[int, Region]):
+    """The regions by number, and the table through which generated code finds them."""
+
+    def __init__(
+        self,
+        program: Program,
+        buffers: Sequence[Buffer],
+        shared: Sequence[Region],
+        slots: int,
+        warps: int,
+    ) -> None:
+        self._layout = layout = program.layout
+        self._buffers = buffers  # the table holds only their addresses
+        self._regions = {
+            region.number: region for region in (*(b.region for b in buffers), *shared)
+        }
+        count = max(addresses.FIRST_ARRAY, *(number + 1 for number in self._regions))
+        self.table = np.zeros(count, state.MAPPING)
+        for buffer in buffers:
+            is_writable = buffer.region.space == "global" and buffer.data.flags.writeable
+            self._map(buffer.region, address_of(buffer.data), 0, is_writable)
+        self._shared = [np.zeros((slots, region.size), np.uint8) for region in shared]
+        for region, data in zip(shared, self._shared, strict=True):
+            self._map(region, address_of(data), region.size, is_writable=True)
+
+        self.locals = np.zeros((slots, warps * WARP_SIZE * layout.lane_stride), np.uint8)
+        for variable in program.kernel.locals:
+            depths = np.arange(1, 1 + (layout.max_depth if variable.is_per_call else 1))
+            numbers = layout.region_number(variable) + (depths - 1) * len(layout.per_call)
+            offsets = layout.offset(variable) + (depths - 1) * layout.call_bytes
+            self.table[numbers] = (0, variable.size, 0, self.locals.shape[1], layout.lane_stride, 1)
+            self.table["start"][numbers] = (numbers << REGION_SHIFT) + addresses.MIDDLE
+            self.table["host"][numbers] = address_of(self.locals) + offsets
+
+    def view(self, address: int, slot: int, thread: int) -> tuple[int, int]:
+        """The host's address for `address`, and how many bytes of its region lie from there on."""
+        if not 0 <= (number := address >> REGION_SHIFT) < len(self.table):
+            return 0, 0
+        start, size, host, slot_stride, thread_stride, _ = self.table[number].item()
+        if not start <= address < start + size:
+            return 0, 0
+        host += slot * slot_stride + thread * thread_stride
+        return host + address - start, start + size - address
+
+    def __getitem__(self, number: int) -> Region:
+        index = number - addresses.LOCAL_NUMBERS.start
+        if not 0 <= index < self._layout.region_count:
+            return self._regions[number]
+        own, per_call = self._layout.own, self._layout.per_call
+        variable = own[index] if index < len(own) else per_call[(index - len(own)) % len(per_call)]
+        name, type = variable.declaration.name or "a local variable", variable.declaration.type
+        return Region(name, "local", addresses.start_of(number), variable.size, type)
+
+    def __iter__(self) -> Iterator[int]:
+        """Leaves out local variables, which concern no other thread."""
+        return iter(self._regions)
+
+    def __len__(self) -> int:
+        return len(self._regions)
+
+    def _map(self, region: Region, host: int, slot_stride: int, is_writable: bool) -> None:
+        self.table[region.number] = (region.start, region.size, host, slot_stride, 0, is_writable)

@@ -1,0 +1,125 @@
+"""A kernel made ready to run. Its segments are compiled when they are first reached."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+
+from autograder import limits, trace
+from autograder.findings import Finding, KernelError
+from autograder.native.builder import Module
+from autograder.native.jit import Jit
+from autograder.ptx.syntax import PtxError
+from autograder.simulator import addresses, instructions, state  # noqa: F401 (fills the table)
+from autograder.simulator.codegen import lane
+from autograder.simulator.codegen.layout import Layout
+from autograder.simulator.lowering import lower
+from autograder.simulator.lowering.graph import Local, Op, Segment
+from autograder.simulator.symbols import Symbols
+
+# Operations compiled at a time. A small kernel is one batch; a large one never pays for the slow
+# paths of the maths library.
+_BATCH_OPS = 400
+_STEPS_PER_SITE, _STEPS_PER_ENDING = 2, 4  # what these cost, beside an arithmetic operation
+_FLOPS = dict.fromkeys("add sub mul div rcp sqrt rsqrt sin cos ex2 lg2 tanh".split(), 1)  # noqa: SIM905
+_FLOPS |= {"fma": 2, "mad": 2}
+_NUMBERS_IN = {"f32": 1, "f64": 1, "f16": 1, "bf16": 1, "f16x2": 2, "bf16x2": 2}
+
+Table = np.ndarray[Any, np.dtype[np.void]]
+
+
+class Program:
+    def __init__(self, symbols: Symbols, name: str, follow_unset: bool) -> None:
+        self.symbols = symbols
+        self.kernel = kernel = lower(symbols, name, follow_unset)
+        self.layout = Layout(kernel)
+        _check_locals(self.layout)
+        numbers = {segment: number for number, segment in enumerate(kernel.segments)}
+        rows = [self._describe(segment, numbers) for segment in kernel.segments]
+        self.segments: Table = np.array(rows, state.SEGMENT)
+        self._jit = Jit()
+        self._unsupported: dict[int, lane.UnsupportedAt] = {}
+
+    @property
+    def can_wait(self) -> bool:
+        """It has a read by which one block could wait for another."""
+        return bool((self.segments["poll"] >= 0).any())
+
+    def compile_from(self, first: int) -> None:
+        """Gives segment `first` its code. Raises `KernelError` if we cannot run it."""
+        module, names, size = Module(), {}, 0
+        for number in range(first, len(self.segments)):
+            if size > _BATCH_OPS or first in self._unsupported:
+                break
+            if self.segments["code"][number] or number in self._unsupported:
+                continue
+            segment = self.kernel.segments[number]
+            size += len(segment.ops) + _STEPS_PER_ENDING
+            try:
+                lane.generate(module, f"@segment{number}", self.kernel, self.layout, segment)
+                names[number] = f"@segment{number}"
+            except lane.UnsupportedAt as unsupported:
+                self._unsupported[number] = unsupported
+        if first in self._unsupported:
+            message = (
+                f"The simulator can't run {self._unsupported[first].what} yet, so this kernel "
+                "could not be checked. That says nothing about whether it is right."
+            )
+            lines = (self._unsupported[first].line,)
+            raise KernelError(Finding("unsupported", "beyond the simulator", message, lines))
+        try:
+            self.segments["code"][list(names)] = self._jit.compile(module, list(names.values()))
+        except RuntimeError as error:
+            raise PtxError(f"operands of the wrong type: {str(error)[:300]}") from None
+
+    def profile(self, ran: Table) -> trace.Profile:
+        """`ran` is a launch's own copy of `segments`, with its counts."""
+        flops: Counter[int] = Counter()
+        splits: Counter[int] = Counter()
+        for number in np.flatnonzero(ran["lanes_run"]):
+            segment, lanes = self.kernel.segments[number], int(ran["lanes_run"][number])
+            for op in segment.ops:
+                if op.opcode in _FLOPS:
+                    flops[op.origin.line] += lanes * _flops(op)
+            if segment.is_source_branch:
+                splits[segment.origin.line] += int(ran["splits"][number])
+        return trace.Profile(+flops, +splits, self.lines_of(ran["lanes_run"]))
+
+    def lines_of(self, counts: np.ndarray[Any, Any]) -> frozenset[int]:
+        """The source lines of the segments whose count is not zero."""
+        segments = [self.kernel.segments[number] for number in np.flatnonzero(counts)]
+        lines = {op.origin.line for segment in segments for op in segment.ops}
+        return frozenset(lines | {segment.origin.line for segment in segments}) - {0}
+
+    def _describe(self, segment: Segment, numbers: dict[Segment, int]) -> tuple[int, ...]:
+        following = [segment.callee] if segment.callee else []
+        targets = [numbers[successor] for successor in following + segment.successors] or [0]
+        sites = segment.sites
+        polls = [
+            i for i, site in enumerate(sites) if self.kernel.sites[site].flags & trace.OBSERVES
+        ]
+        steps = len(segment.ops) + _STEPS_PER_SITE * len(sites) + _STEPS_PER_ENDING
+        steps += sum(_forgotten_bytes(op) for op in segment.ops) // 16
+        where = (segment.ending, targets[0], targets[-1], segment.site, sites.start, len(sites))
+        return (0, *where, steps, polls[-1] if polls else -1, 0, 0)
+
+
+def _forgotten_bytes(op: Op) -> int:
+    places = op.operands if op.opcode == "forget" else []
+    return sum(place.variable.size for place in places if isinstance(place, Local))
+
+
+def _flops(op: Op) -> int:
+    return _FLOPS[op.opcode] * sum(_NUMBERS_IN.get(modifier, 0) for modifier in op.modifiers)
+
+
+def _check_locals(layout: Layout) -> None:
+    if layout.local_bytes > limits.LOCAL_BYTES:
+        message = (
+            f"Each thread needs {layout.local_bytes:,} bytes of local arrays, and CUDA allows "
+            f"{limits.LOCAL_BYTES:,}. Keep large arrays in global memory."
+        )
+        raise KernelError(Finding("limit", "too much local memory", message))
+    if layout.region_count > len(addresses.LOCAL_NUMBERS):
+        message = f"The simulator holds at most {len(addresses.LOCAL_NUMBERS):,} local variables."
+        raise KernelError(Finding("limit", "too many local variables", message))

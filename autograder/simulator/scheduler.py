@@ -1,0 +1,123 @@
+"""Decides which block and which warp run next.
+
+Blocks run one at a time, in a seeded order. Only when every thread of a block is waiting does
+another block get a slot beside it, so that blocks can wait on each other as they do on a GPU.
+"""
+
+from typing import Any
+
+from autograder import trace
+from autograder.native import Record, entry_point, helper
+from autograder.simulator import state
+from autograder.simulator.meetings import add_row, pass_barrier
+from autograder.simulator.state import block_at, cache_at, warp_at
+from autograder.simulator.warps import live_lanes, move, run_warp
+
+# A batch ends at the first barrier after this many rows. It fits the processor's cache, and the
+# race check is fastest on whole barrier intervals.
+_BATCH_ROWS = 1536
+_WINDOW = state.MACHINE["block_order"].shape[0]  # GPUs, too, start blocks roughly in order
+
+
+@entry_point(state.MACHINE)
+def run(machine: Record) -> int:
+    """Runs until Python is needed, and says why. It goes on from there when called again."""
+    while True:
+        block = block_at(machine.blocks, machine.slot)
+        if machine.row_count > machine.row_capacity:
+            return state.DRAIN
+        if not block.is_active:
+            if machine.blocks_started < machine.block_count:
+                _start_block(machine, block)
+            elif machine.active_blocks:
+                _switch_slot(machine)
+            else:
+                return state.DONE
+        elif machine.turn < machine.warp_count:
+            machine.warp = machine.slot * machine.warp_count + machine.warp_order[machine.turn]
+            status = run_warp(machine, block, warp_at(machine.warps, machine.warp))
+            if status != state.RUNNING:
+                return status
+            machine.turn += 1
+        elif _end_round(machine, block) and machine.row_count > _BATCH_ROWS:
+            return state.DRAIN
+
+
+@helper
+def _start_block(machine: Record, block: Record) -> None:
+    position = machine.blocks_started % _WINDOW
+    if position == 0:
+        _shuffle(
+            machine, machine.block_order, min(_WINDOW, machine.block_count - machine.blocks_started)
+        )
+    index = machine.blocks_started - position + machine.block_order[position]
+    machine.blocks_started += 1
+    machine.active_blocks += 1
+    block.index, block.is_active, block.has_stopped, block.has_moved = index, 1, 0, 0
+    for number in range(machine.warp_count):
+        warp = warp_at(machine.warps, machine.slot * machine.warp_count + number)
+        warp.ready = warp.lanes
+        warp.parked = warp.meeting = warp.at_barrier = warp.idle_polls = warp.starved = 0
+        move(warp, warp.lanes, 0)
+    _enter(machine, block)
+    add_row(machine, trace.BLOCK_START, 0, 0, 0)
+
+
+@helper
+def _enter(machine: Record, block: Record) -> None:
+    index = machine.block = block.index
+    for axis in range(3):
+        machine.ctaid[axis] = index % machine.nctaid[axis]
+        index //= machine.nctaid[axis]
+    machine.turn = 0
+    _shuffle(machine, machine.warp_order, machine.warp_count)
+
+
+@helper
+def _end_round(machine: Record, block: Record) -> bool:
+    """Every warp has had its turn. True if the block then passes a barrier or ends."""
+    ready = parked = live = 0
+    for number in range(machine.warp_count):
+        warp = warp_at(machine.warps, machine.slot * machine.warp_count + number)
+        live |= live_lanes(warp)
+        ready |= warp.ready
+        parked |= warp.parked
+        warp.ready |= warp.parked
+        warp.parked = 0
+    has_moved, block.has_moved = block.has_moved, 0
+    _enter(machine, block)
+    if ready or parked:
+        if not (ready or has_moved):
+            _switch_slot(machine)
+        return False
+    # After a trap the others cannot go on together, and waiting would only add false findings.
+    if live and not block.has_stopped:
+        pass_barrier(machine)
+    else:
+        add_row(machine, trace.BLOCK_END, 0, 0, 0)
+        block.is_active = machine.steps = 0
+        machine.active_blocks -= 1
+    return True
+
+
+@helper
+def _switch_slot(machine: Record) -> None:
+    machine.slot += 1
+    if machine.slot == machine.slots_used:
+        if machine.slots_used < machine.slots and machine.blocks_started < machine.block_count:
+            machine.slots_used += 1
+        else:
+            machine.slot = 0
+    for site in range(machine.site_count):  # each slot has its own shared and local memory
+        cache_at(machine.caches, site).count = 0
+    _enter(machine, block_at(machine.blocks, machine.slot))
+
+
+@helper
+def _shuffle(machine: Record, order: Any, count: int) -> None:
+    """Fills `order` with 0 … count - 1 in a random order."""
+    for index in range(count):
+        machine.random = machine.random * 6364136223846793005 + 1442695040888963407  # Knuth's LCG
+        other = ((machine.random >> 32) & 0xFFFFFFFF) * (index + 1) >> 32
+        order[index] = order[other]
+        order[other] = index

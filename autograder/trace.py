@@ -1,0 +1,150 @@
+"""The trace: all that a device tells the checks.
+
+A device describes its launch once, then hands over batches of rows. A row is one event of one
+warp, so memory does not grow with run time. Blocks that are under way at the same time have
+different *slots*; a check keeps per-block state by slot.
+
+Every array has its own range of addresses, far from all others. The high bits of an address name
+its *region*, and the array starts in the middle of the range, so that `x[-1]` still names `x`.
+"""
+
+import functools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import numpy as np
+
+from autograder.native import record, records_of
+from autograder.ptx.declarations import VOID, CType
+
+WARP_SIZE = 32
+ALL_LANES = 2**WARP_SIZE - 1
+REGION_SHIFT = 40
+
+# Events. `lanes` says who takes part; the comments say what else a row holds.
+LOAD, STORE, UPDATE = 0, 1, 2  # address: one per lane. UPDATE is an atomic read-modify-write
+FENCE, SYNCWARP = 3, 4
+BLOCK_START, BARRIER, BLOCK_END = 5, 6, 7  # the whole block takes part
+DECISION = 8  # a branch, which has a row only to carry `unset`
+BARRIER_SPLIT = 9  # address[0], address[1]: another barrier's site, and a thread that waits there
+BARRIER_SHORT = 10  # address[0]: how many threads have exited
+OUTSIDE_MASK = 11  # address[0]: the mask
+ABSENT_LANES = 12  # address[0]: the mask; address[1]: its lanes that never arrive
+TRAP, BAD_CALL = 13, 14
+
+ROW = record(
+    event="i4",
+    site="i4",
+    lanes="i8",
+    region="i4",  # of every lane's address, or 0 if that is not known
+    changed="i8",  # lanes whose write changed the memory
+    faulty="i8",  # lanes for which anything is amiss; all that take part, from BARRIER_SPLIT on
+    refused="i8",  # lanes whose access was not made
+    unset="i8",  # lanes that used a value that was never set
+    slot="i4",
+    warp="i4",
+    block="i8",
+    address=("i8", WARP_SIZE),
+)
+row_at = records_of(ROW)
+Rows = np.ndarray[Any, np.dtype[np.void]]
+
+# How an access or a fence takes part in ordering.
+ATOMIC = 1
+ACQUIRE = 2
+RELEASE = 4
+BLOCK_SCOPE = 8
+OBSERVES = 16  # the value that it reads is used
+BLIND = 32  # an UPDATE that needs nothing of the old value
+CONDITIONAL = 64  # an UPDATE that may leave the memory alone: compare-and-swap
+
+SITE = record(size="i4", flags="i4")
+site_at = records_of(SITE)
+
+Space = Literal["global", "shared", "constant", "local"]
+Dimensions = tuple[int, int, int]
+
+
+def coordinates(index: int, shape: Dimensions) -> str:
+    """A thread's or block's index as the kernel sees it, x first."""
+    x, y, z = index % shape[0], index // shape[0] % shape[1], index // (shape[0] * shape[1])
+    return f"({x}, {y}, {z})" if shape[2] > 1 else f"({x}, {y})" if shape[1] > 1 else str(x)
+
+
+@dataclass(frozen=True)
+class Site:
+    """A place in the program that emits rows."""
+
+    event: int
+    line: int
+    size: int = 0  # bytes per lane
+    flags: int = 0
+    text: str = ""  # an intrinsic's name, or an assertion
+    callers: tuple[int, ...] = ()  # the lines of the calls that lead here, outermost first
+    suspects: tuple[tuple[str, int], ...] = ()  # what an unset value may stem from: words, line
+
+
+@dataclass(frozen=True, eq=False)
+class Allocation:
+    """Bytes that threads can race on. Arguments that overlap in memory share one."""
+
+    size: int
+    is_shared: bool = False
+    # For memory that starts out undefined, nonzero per byte that is defined. The checks keep it up
+    # to date for global memory; for shared memory it is each block's starting state.
+    defined: np.ndarray[Any, np.dtype[np.int16]] | None = None
+
+
+@dataclass(frozen=True)
+class Region:
+    """An array or variable as the kernel sees it."""
+
+    name: str
+    space: Space
+    start: int  # its first address
+    size: int
+    type: CType = VOID
+    allocation: Allocation | None = None  # None where no other thread can write
+    origin: int = 0  # where it starts within the allocation
+    is_dynamic: bool = False  # sized by the launch
+
+    @property
+    def number(self) -> int:
+        return self.start >> REGION_SHIFT
+
+
+@dataclass(frozen=True)
+class Launch:
+    grid: Dimensions
+    block: Dimensions
+    slots: int
+    sites: list[Site]
+    regions: Mapping[int, Region]  # by number
+
+    @property
+    def blocks(self) -> int:
+        return math.prod(self.grid)
+
+    @property
+    def warps(self) -> int:
+        return -(-math.prod(self.block) // WARP_SIZE)
+
+    def describe_thread(self, block: int, thread: int) -> str:
+        """Such as "thread 5 of block 2", or "thread (3, 1)" if there is only one block."""
+        words = f"thread {coordinates(thread, self.block)}"
+        return f"{words} of block {coordinates(block, self.grid)}" if self.blocks > 1 else words
+
+    @functools.cached_property
+    def site_table(self) -> np.ndarray[Any, np.dtype[np.void]]:
+        return np.array([(site.size, site.flags) for site in self.sites], SITE)
+
+
+@dataclass(frozen=True)
+class Profile:
+    """What ran, by source line. Known only when the launch is over."""
+
+    flops: Mapping[int, int] = field(default_factory=dict)
+    divergent_branches: Mapping[int, int] = field(default_factory=dict)
+    lines_run: frozenset[int] = frozenset()
