@@ -1,0 +1,48 @@
+"""What checks have in common. They only observe: none can change what the kernel does."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from autograder.findings import Finding
+from autograder.trace import WARP_SIZE, Launch, Rows
+
+Row = Any  # one element of `Rows`
+
+
+@dataclass(frozen=True)
+class Batch:
+    rows: Rows
+    faulty: Rows  # those of them with a faulty lane
+
+
+class Check:
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+        self.found: dict[Hashable, Finding] = {}  # by what makes two faults the same one
+        self._seen_sites = np.zeros(len(launch.sites), bool)
+
+    def drain(self, batch: Batch) -> None:
+        raise NotImplementedError
+
+    def findings(self) -> list[Finding]:
+        return list(self.found.values())
+
+    def first_of_each_site(self, rows: Rows, wanted: np.ndarray[Any, Any]) -> Iterator[Row]:
+        """Of the wanted rows, the first from each site that has not been yielded before."""
+        [indices] = (wanted & ~self._seen_sites[rows["site"]]).nonzero()
+        for index in indices:
+            if not self._seen_sites[rows["site"][index]]:
+                self._seen_sites[rows["site"][index]] = True
+                yield rows[index]
+
+    def who(self, row: Row, lanes: int) -> str:
+        """Words for the first of `lanes`."""
+        thread = int(row["warp"]) * WARP_SIZE + first_lane(lanes)
+        return self.launch.describe_thread(int(row["block"]), thread)
+
+
+def first_lane(lanes: int) -> int:
+    return (int(lanes) & -int(lanes)).bit_length() - 1

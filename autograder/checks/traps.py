@@ -1,0 +1,25 @@
+"""Failed assertions, traps, and calls through a pointer that is no function."""
+
+from autograder import trace
+from autograder.checks import words
+from autograder.checks.base import Batch, Check
+from autograder.findings import Finding
+
+
+class Traps(Check):
+    def drain(self, batch: Batch) -> None:
+        if not len(rows := batch.faulty):
+            return
+        is_wanted = (rows["event"] == trace.TRAP) | (rows["event"] == trace.BAD_CALL)
+        for row in self.first_of_each_site(rows, is_wanted):
+            site = self.launch.sites[row["site"]]
+            if site.event == trace.BAD_CALL:
+                kind, title = "out-of-bounds", "bad function pointer"
+                what = "calls through a pointer that is no function of that type"
+            elif site.text:
+                kind, title, what = "assert", "assertion failed", f"fails assert({site.text})"
+            else:
+                kind, title, what = "assert", "trap", "reaches a trap"
+            who = words.sentence(self.who(row, row["faulty"]))
+            message = f"{who} {what}{words.on_line(site.line)}. A GPU stops the kernel there."
+            self.found.setdefault((kind, site.line), Finding(kind, title, message, (site.line,)))
