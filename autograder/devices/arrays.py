@@ -1,0 +1,111 @@
+"""Gives the caller's NumPy arrays their place in the simulator's address space."""
+
+import itertools
+import weakref
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from autograder.devices.arguments import Array
+from autograder.native import address_of
+from autograder.ptx.declarations import CType
+from autograder.simulator import addresses
+from autograder.simulator.memory import Buffer
+from autograder.trace import REGION_SHIFT, Allocation, Region
+
+_BUFFER_ALIGNMENT = 256  # as of cudaMalloc
+Defined = np.ndarray[Any, np.dtype[np.int16]]
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """An array, as one parameter of a kernel sees it."""
+
+    array: Array
+    name: str
+    element: CType
+    defined: Defined | None = None  # if the array starts out as garbage; see `Allocation`
+
+
+class ArraySpace:
+    """An array keeps its address while it lives, so that a kernel can leave a pointer to it."""
+
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[weakref.ref[Array], Region]] = {}  # by region number
+
+    def map(self, pointers: Sequence[Pointer], holders: Iterable[Array]) -> list[Buffer]:
+        """A buffer for each pointer, then for each earlier array that `holders` point to."""
+        alive = {n: (a, r) for n, (ref, r) in self._known.items() if (a := ref()) is not None}
+        numbers = {id(array): number for number, (array, _) in alive.items()}
+        free = (number for number in itertools.count(addresses.FIRST_ARRAY) if number not in alive)
+        placed: dict[int, tuple[Array, Region]] = {}
+        for pointer in pointers:
+            array = pointer.array
+            number = numbers.pop(id(array), None) or next(free)
+            start = addresses.start_of(number) + _offset_in_base(array) % _BUFFER_ALIGNMENT
+            type = CType("array", "", 0, pointer.element.innermost, (0, *pointer.element.shape))
+            allocation = Allocation(array.nbytes, defined=pointer.defined)
+            placed[number] = (
+                array,
+                Region(pointer.name, "global", start, array.nbytes, type, allocation),
+            )
+        earlier = [number for number in alive if number not in placed]
+        for holder in holders if earlier else ():
+            words = as_bytes(holder)[: holder.nbytes // 8 * 8].view(np.int64)
+            for number in np.intersect1d(words >> REGION_SHIFT, earlier).tolist():
+                array, region = alive[number]
+                if array.nbytes == region.size:
+                    placed[number] = array, replace(region, allocation=Allocation(region.size))
+        self._known = {n: (weakref.ref(a), r) for n, (a, r) in (alive | placed).items()}
+        return _sharing_allocations([Buffer(r, as_bytes(a)) for a, r in placed.values()])
+
+
+def as_bytes(array: Array) -> Array:
+    return np.asarray(array).reshape(-1, order="A").view(np.uint8)
+
+
+def copied(buffers: Sequence[Buffer]) -> list[Buffer]:
+    """The same contents in new memory, overlapping as the originals do."""
+    memories: dict[Allocation | None, Array] = {}
+    copies = []
+    for buffer in buffers:
+        region, data = buffer.region, buffer.data
+        if region.allocation:
+            whole = memories.setdefault(
+                region.allocation, np.empty(region.allocation.size, np.uint8)
+            )
+            data = whole[region.origin : region.origin + region.size]
+            data[:] = buffer.data
+        copies.append(Buffer(region, data))
+    return copies
+
+
+def _offset_in_base(array: Array) -> int:
+    """A view keeps its offset, as it would on a GPU."""
+    base = array
+    while isinstance(base.base, np.ndarray):
+        base = base.base
+    return address_of(array) - address_of(base)
+
+
+def _sharing_allocations(buffers: list[Buffer]) -> list[Buffer]:
+    """Buffers that overlap in memory get one allocation, so that races between them show."""
+    groups: list[list[Buffer]] = []
+    end = 0
+    for buffer in sorted(buffers, key=lambda buffer: address_of(buffer.data)):
+        if address_of(buffer.data) >= end:
+            groups.append([])
+        groups[-1].append(buffer)
+        end = max(end, address_of(buffer.data) + buffer.region.size)
+    regions = {}
+    for group in groups:
+        # Byte 0 lies on a word boundary of the device, since the race check counts in words.
+        first = address_of(group[0].data) - group[0].region.start % 4
+        origins = [address_of(buffer.data) - first for buffer in group]
+        if origins != [0]:
+            shared = Allocation(max(o + b.region.size for o, b in zip(origins, group, strict=True)))
+            for origin, buffer in zip(origins, group, strict=True):
+                regions[id(buffer)] = replace(buffer.region, allocation=shared, origin=origin)
+    return [Buffer(regions.get(id(buffer), buffer.region), buffer.data) for buffer in buffers]

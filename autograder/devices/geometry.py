@@ -1,0 +1,79 @@
+"""Refuses the launches that CUDA refuses."""
+
+import math
+import operator
+from typing import Any
+
+from autograder import limits
+from autograder.findings import Finding, KernelError
+from autograder.trace import Dimensions
+
+
+def checked_geometry(
+    grid: Any, block: Any, max_threads: int | None
+) -> tuple[Dimensions, Dimensions]:
+    """`max_threads` is the kernel's own limit, from `__launch_bounds__`."""
+    grid, block = (
+        _dimensions("grid", grid, limits.GRID_SHAPE),
+        _dimensions("block", block, limits.BLOCK_SHAPE),
+    )
+    threads = math.prod(block)
+    if threads > limits.THREADS_PER_BLOCK:
+        raise _refusal(
+            f"A block of {' × '.join(map(str, block))} has {threads:,} threads, and CUDA allows "
+            f"{limits.THREADS_PER_BLOCK:,}. Use smaller blocks, and more of them."
+        )
+    if max_threads and threads > max_threads:
+        raise _refusal(
+            f"The block has {threads:,} threads, but the kernel's __launch_bounds__ allows "
+            f"{max_threads:,}."
+        )
+    return grid, block
+
+
+def checked_shared_bytes(static: int, dynamic: Any, opted_in: int | None) -> int:
+    """The dynamic size. `opted_in` is the kernel's `max_dynamic_shared_size_bytes`, if set."""
+    try:
+        dynamic = operator.index(0 if dynamic is None else dynamic)
+    except TypeError:
+        dynamic = -1
+    if dynamic < 0:
+        raise _refusal("shared_mem must be a whole number of bytes, 0 or more.")
+    if opted_in is not None and dynamic > opted_in:
+        raise _refusal(
+            f"The launch asks for {dynamic:,} bytes of shared memory, but the kernel's "
+            f"max_dynamic_shared_size_bytes is {opted_in:,}."
+        )
+    is_opted_in = opted_in is not None and static <= limits.SHARED_BYTES
+    most = limits.OPT_IN_SHARED_BYTES if is_opted_in else limits.SHARED_BYTES
+    if static + dynamic > most:
+        raise _refusal(
+            f"Each block needs {static + dynamic:,} bytes of shared memory ({static:,} declared "
+            f"and {dynamic:,} from the launch), and CUDA allows {most:,}. Use smaller tiles."
+        )
+    return int(dynamic)
+
+
+def _dimensions(name: str, given: Any, most: Dimensions) -> Dimensions:
+    try:
+        sizes = [*map(operator.index, given if isinstance(given, tuple | list) else (given,))]
+    except TypeError:
+        sizes = []
+    if not 1 <= len(sizes) <= 3:
+        raise _refusal(
+            f"The {name} must be a tuple of one to three whole numbers, not {given!r:.80}. "
+            "To divide and round up, write (n + size - 1) // size."
+        )
+    x, y, z = [*sizes, 1, 1][:3]
+    for axis, size, limit in zip("xyz", (x, y, z), most, strict=True):
+        if not 1 <= size <= limit:
+            advice = " Round up when you divide: (n + size - 1) // size." if size == 0 else ""
+            raise _refusal(
+                f"The {name}'s size along {axis} is {size:,}, "
+                f"and CUDA allows 1 to {limit:,}.{advice}"
+            )
+    return x, y, z
+
+
+def _refusal(message: str) -> KernelError:
+    return KernelError(Finding("bad-launch", "CUDA refuses this launch", message))

@@ -1,0 +1,107 @@
+"""The exercise format. An exercise is a folder, `ex03_block_sum`, with a `spec.py` and starters."""
+
+import inspect
+import runpy
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike
+
+_Result = TypeVar("_Result")
+
+
+class Case:
+    """The sizes of one test, by name."""
+
+    def __init__(self, **sizes: int) -> None:
+        self.sizes = sizes
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name} = {size}" for name, size in self.sizes.items())
+
+
+@dataclass(frozen=True)
+class Output:
+    """An array that the kernel must fill. It starts out poisoned, and may not be read before."""
+
+    shape: int | tuple[int, ...]
+    dtype: DTypeLike = np.float32
+
+
+@dataclass(frozen=True)
+class Close:
+    """Expected values, and how far from each a result may lie."""
+
+    values: ArrayLike
+    tolerance: ArrayLike
+
+    @staticmethod
+    def to_sum(values: ArrayLike, magnitudes: ArrayLike, terms: int) -> "Close":
+        """Allows every order of adding up `terms` float32s whose sizes add up to `magnitudes`."""
+        return Close(values, np.multiply(magnitudes, terms * float(np.finfo(np.float32).eps)))
+
+
+@dataclass(frozen=True)
+class Budget:
+    """A ceiling on a counter in the largest case: a number, or a function of the case's sizes."""
+
+    counter: str
+    at_most: int | Callable[..., int]
+    advice: str
+
+
+@dataclass(frozen=True)
+class Exercise:
+    """Its functions take, by name, whichever they want of the case's sizes and the arrays.
+
+    signatures: the kernels that an answer must define, as C.
+    arrays:     also takes `rng`; returns each input array, and an `Output` for each output.
+    launch:     also takes the kernels, and calls them in CuPy's style. Its arrays are opaque.
+    reference:  returns what each array that may change must hold: exact values, or `Close`.
+    """
+
+    title: str
+    chapter: str
+    signatures: Sequence[str]
+    cases: Sequence[Case]
+    arrays: Callable[..., Mapping[str, np.ndarray[Any, Any] | Output]]
+    launch: Callable[..., None]
+    reference: Callable[..., Mapping[str, ArrayLike | Close]]
+    budgets: Sequence[Budget] = ()
+    folder: Path = field(default=Path(), repr=False)  # set by `load`
+
+    @property
+    def id(self) -> str:
+        return self.folder.name.partition("_")[0]
+
+    @property
+    def kernels(self) -> dict[str, str]:
+        """Each kernel's signature, by its name."""
+        return {signature.partition("(")[0]: signature for signature in self.signatures}
+
+    @property
+    def starters(self) -> dict[str, Path]:
+        """By track."""
+        return {"cuda": self.folder / "starter.cu"}
+
+
+def load(folder: Path) -> Exercise:
+    exercise: Exercise = runpy.run_path(str(folder / "spec.py"))["exercise"]
+    return replace(exercise, folder=folder)
+
+
+def call_with(function: Callable[..., _Result], **offered: Any) -> _Result:
+    """Calls one of an exercise's functions with those of `offered` that it names."""
+    return function(**{name: offered[name] for name in inspect.signature(function).parameters})
+
+
+def varied(rng: np.random.Generator, *shape: int) -> np.ndarray[Any, np.dtype[np.float32]]:
+    """Floats of both signs, none so small that leaving it out of a sum could go unnoticed."""
+    return (rng.uniform(0.5, 2, shape) * rng.choice([-1, 1], shape)).astype(np.float32)
+
+
+def blocks_for(count: int, per_block: int) -> int:
+    return (count + per_block - 1) // per_block

@@ -1,0 +1,58 @@
+"""The result of grading one answer."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from autograder.findings import Finding
+
+SCHEMA = 1
+LineCounters = Mapping[str, Mapping[int, int]]  # counter → source line → count
+
+
+def totals(launches: Sequence[LineCounters]) -> dict[str, int]:
+    counters = {"launches": len(launches)}
+    for launch in launches:
+        for name, lines in launch.items():
+            combine = max if name == "accesses_per_thread" else sum
+            counters[name] = combine((counters.get(name, 0), sum(lines.values())))
+    return dict(sorted(counters.items()))
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    name: str
+    passed: bool | None  # None if it was not run, or could not be checked
+
+
+@dataclass(frozen=True)
+class BudgetResult:
+    counter: str
+    used: int
+    at_most: int
+
+
+@dataclass(frozen=True)
+class Report:
+    exercise: str
+    kernel: str
+    passed: bool
+    score: float | None  # from 0 to 1; None if the answer could not be checked
+    findings: list[Finding]
+    seed: int
+    compiler: str | None = None
+    cases: list[CaseResult] = field(default_factory=list)
+    budgets: list[BudgetResult] = field(default_factory=list)
+    counters: Mapping[str, int] = field(default_factory=dict)  # of the largest case
+    line_counters: LineCounters = field(default_factory=dict)
+    stdout: str = ""  # of the first case that failed, or else of the first
+    track: str = "cuda"
+    device: str = "sim"
+    timing: None = None  # only a real GPU can measure it
+    source: str = field(default="", repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        """What `course grade --json` prints."""
+        fields = asdict(self)
+        del fields["source"]
+        return {"schema": SCHEMA, **fields}

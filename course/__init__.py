@@ -1,0 +1,28 @@
+"""A CUDA workbook whose grader finds races in real CUDA C, with no GPU.
+
+The names in `__all__` are the public API. Everything else, here and in `autograder`, is private.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from autograder.findings import CourseError, Finding, KernelError
+
+if TYPE_CHECKING:
+    from course._grade import grade
+    from course._kernels import RawKernel, RawModule
+
+__all__ = ["CourseError", "Finding", "KernelError", "RawKernel", "RawModule", "grade"]
+
+# Importing Numba takes half a second, which a command that runs no kernel should not wait for.
+_IMPORTED_LATE = {"grade": "_grade", "RawKernel": "_kernels", "RawModule": "_kernels"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _IMPORTED_LATE:
+        raise AttributeError(f"module 'course' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"course.{_IMPORTED_LATE[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

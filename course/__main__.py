@@ -1,0 +1,3 @@
+from course._cli import main
+
+main()

@@ -1,0 +1,37 @@
+"""The `course` command. Exit status: 0 passed, 1 the answer is at fault, 2 anything else is."""
+
+import contextlib
+import io
+import sys
+
+import typer
+
+from autograder.findings import CourseError
+from autograder.isolation import describe_failure
+from autograder.text import printable
+from course._commands import grade, init, list_exercises
+
+app = typer.Typer(
+    help="Learn CUDA, with a grader that finds races and needs no GPU.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.command("init")(init.run)
+app.command("list")(list_exercises.run)
+app.command("grade")(grade.run)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # its encoding may lack ✓, or a file's name
+            stream.reconfigure(errors="replace")
+    try:
+        app(prog_name="course")
+    except Exception as error:
+        message = str(error) if isinstance(error, CourseError) else describe_failure(error)
+        with contextlib.suppress(OSError):
+            print(f"course: {printable(message)}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,27 @@
+import json
+from typing import Annotated
+
+import typer
+
+
+def run(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
+    """List the exercises, and how far you are with each."""
+    from course import _catalog, _terminal
+    from course._workspace import Workspace
+
+    workspace = Workspace.find()
+    rows = [(exercise, workspace.progress(exercise)) for exercise in _catalog.everything()]
+    if not as_json:
+        return _terminal.show(_terminal.exercises(rows))
+    objects = [
+        {
+            "id": exercise.id,
+            "title": exercise.title,
+            "chapter": exercise.chapter,
+            "tracks": list(exercise.starters),
+            "passed": bool(progress and progress.passed),
+            "score": progress and progress.score,
+        }
+        for exercise, progress in rows
+    ]
+    print(json.dumps(objects, indent=2))

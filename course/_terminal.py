@@ -1,0 +1,171 @@
+"""Reports as people read them. Users' text goes in as `Text`, never as markup."""
+
+import contextlib
+import io
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from rich.console import Console, Group, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from autograder.findings import Finding, errors_among
+from autograder.report import Report
+from autograder.text import printable
+
+if TYPE_CHECKING:
+    from autograder.exercise import Exercise
+    from course._workspace import Progress
+
+_WIDTH = 88  # wider prose is hard to read
+_MOST_FINDINGS = 6
+_MOST_EXCERPT_LINES = 12
+_MOST_OUTPUT_LINES = 20
+_MARKS = {True: ("✓", "green"), False: ("✗", "red"), None: ("?", "yellow")}
+_FRAME = '<pre style="font-family: monospace; line-height: 1.3; overflow-x: auto">{code}</pre>'
+
+
+def show(view: RenderableType) -> None:
+    console = Console()
+    if console.is_terminal:
+        console.print(view, width=min(console.width, _WIDTH))
+    else:
+        print(as_text(view))
+
+
+def as_text(view: RenderableType) -> str:
+    return "\n".join(line.rstrip() for line in _recorded(view).export_text().splitlines())
+
+
+def as_html(view: RenderableType) -> str:
+    return _recorded(view).export_html(code_format=_FRAME, inline_styles=True)
+
+
+@contextlib.contextmanager
+def working(what: str) -> Iterator[None]:
+    console = Console(stderr=True)
+    with console.status(Text(what)) if console.is_terminal else contextlib.nullcontext():
+        yield
+
+
+def report(result: Report) -> RenderableType:
+    name = f"{result.exercise} {result.kernel}"
+    parts = [*_findings(name, result.findings, result.source), *_output(result.stdout)]
+    if result.cases:
+        marks = [Text.assemble(_mark(case.passed), " ", case.name) for case in result.cases]
+        parts.append(_labelled("Cases", marks))
+    if result.budgets and {f.kind for f in errors_among(result.findings)} <= {"over-budget"}:
+        used = [
+            Text.assemble(_mark(b.used <= b.at_most), f" {b.counter}: {b.used:,} of {b.at_most:,}")
+            for b in result.budgets
+        ]
+        parts.append(_labelled("Budgets", used))
+    if result.score is None:
+        verdict = Text(f"? {name}: could not be checked, so there is no score", "bold yellow")
+    else:
+        mark, colour = _MARKS[result.passed]
+        outcome = "passed" if result.passed else "not passed"
+        verdict = Text(f"{mark} {name}: {outcome}, score {result.score:.0%}", f"bold {colour}")
+    parts.append(verdict)
+    if result.cases:
+        parts.append(
+            Text(
+                f"  Simulated on the CPU, so not timed. {result.compiler}, seed {result.seed}.",
+                "dim",
+            )
+        )
+    return Group(*parts)
+
+
+def launch(name: str, findings: Sequence[Finding], source: str) -> RenderableType:
+    if findings:
+        return Group(*_findings(name, findings, source))
+    return Text.assemble(_mark(True), f" {printable(name)}: no findings")
+
+
+def exercises(rows: Sequence[tuple["Exercise", "Progress | None"]]) -> RenderableType:
+    table = Table.grid(padding=(0, 2))
+    for exercise, progress in rows:
+        done = Text.assemble(_mark(progress.passed), f" {progress.score:.0%}") if progress else ""
+        table.add_row(
+            Text(exercise.id, "bold"), Text(exercise.title), Text(exercise.chapter, "dim"), done
+        )
+    passed = sum(bool(progress and progress.passed) for _, progress in rows)
+    return Group(table, Text(f"\n{passed} of {len(rows)} passed"))
+
+
+def _recorded(view: RenderableType) -> Console:
+    console = Console(file=io.StringIO(), width=_WIDTH, record=True, force_jupyter=False)
+    console.print(view)
+    return console
+
+
+def _mark(passed: bool | None) -> Text:
+    return Text(*_MARKS[passed])
+
+
+def _labelled(label: str, items: list[Text]) -> RenderableType:
+    table = Table.grid()
+    table.add_column(width=11, style="dim")
+    is_short = sum(len(item) + 3 for item in items) <= _WIDTH - 11
+    table.add_row(f"  {label}", Text("   " if is_short else "\n").join(items))
+    return table
+
+
+def _findings(name: str, findings: Sequence[Finding], source: str) -> Iterator[RenderableType]:
+    """One missing barrier makes several pairs of lines race: those after the first get a line."""
+    groups: dict[object, list[Finding]] = {}
+    for index, finding in enumerate(findings):
+        key = (finding.title, finding.severity) if finding.kind.endswith("-race") else index
+        groups.setdefault(key, []).append(finding)
+    for finding, *echoes in list(groups.values())[:_MOST_FINDINGS]:
+        is_fault = finding.severity == "error" and finding.kind != "unsupported"
+        mark, colour = ("✗", "red") if is_fault else ("!", "yellow")
+        heading = Table.grid(expand=True, padding=(0, 2))
+        heading.add_column(style=f"bold {colour}")
+        heading.add_column(justify="right", style="dim")
+        heading.add_row(
+            Text(printable(f"{mark} {name}: {finding.title}")), Text(finding.case or "")
+        )
+        yield heading
+        yield from _excerpt(source, finding.lines, colour)
+        yield _indented(Text(printable(finding.message)))
+        if echoes:
+            pairs = "; ".join(" and ".join(map(str, (e.lines * 2)[:2])) for e in echoes)
+            yield _indented(Text(f"These pairs of lines race too: {pairs}.", "dim"))
+        yield Text()
+    if len(groups) > _MOST_FINDINGS:
+        yield Text(f"  … and {len(groups) - _MOST_FINDINGS} more. Fix these first.\n", "dim")
+
+
+def _excerpt(source: str, named: Sequence[int], colour: str) -> Iterator[Text]:
+    """The named lines, each after the line before it."""
+    lines = source.split("\n")
+    shown = {n for line in named for n in (line - 1, line) if 0 < n <= len(lines)}
+    shown = {n for n in shown if lines[n - 1].strip()}
+    previous = None
+    for number in sorted(shown)[:_MOST_EXCERPT_LINES]:
+        if previous and any(line.strip() for line in lines[previous : number - 1]):
+            yield Text("       ┆", "dim")
+        code = printable(lines[number - 1].rstrip().expandtabs(4))
+        margin = (
+            f"{'›' if number in named else ' ':>2}{number:4} │ ",
+            colour if number in named else "dim",
+        )
+        style = "" if number in named else "dim"
+        yield Text.assemble(margin, (code, style), no_wrap=True, overflow="ellipsis")
+        previous = number
+
+
+def _output(stdout: str) -> Iterator[RenderableType]:
+    if not (lines := stdout.splitlines()):
+        return
+    yield Text("  The kernel printed:", "dim")
+    for line in lines[:_MOST_OUTPUT_LINES]:
+        yield Text(f"    {printable(line)}", no_wrap=True, overflow="ellipsis")
+    yield Text("    …\n" if len(lines) > _MOST_OUTPUT_LINES else "", "dim")
+
+
+def _indented(text: Text) -> RenderableType:
+    return Padding(text, (0, 0, 0, 2), expand=False)

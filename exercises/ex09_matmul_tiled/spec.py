@@ -1,0 +1,49 @@
+import numpy as np
+
+from autograder.exercise import Budget, Case, Close, Exercise, Output, blocks_for, varied
+
+TILE = 16
+WARPS = TILE * TILE // 32
+
+
+def arrays(rng, M, N, K):
+    return {"A": varied(rng, M, K), "B": varied(rng, K, N), "C": Output((M, N))}
+
+
+def launch(matmul_tiled, A, B, C, M, N, K):
+    grid = (blocks_for(N, TILE), blocks_for(M, TILE))
+    matmul_tiled(grid, (TILE, TILE), (A, B, C, np.int32(M), np.int32(N), np.int32(K)))
+
+
+def reference(A, B, K):
+    A, B = A.astype(np.float64), B.astype(np.float64)
+    return {"C": Close.to_sum(A @ B, abs(A) @ abs(B), terms=K)}
+
+
+def load_requests(M, N, K):
+    """Per warp and pair of tiles: a tiled kernel makes 2, half a tiled one 17, a plain one 32."""
+    return 6 * WARPS * blocks_for(M, TILE) * blocks_for(N, TILE) * blocks_for(K, TILE)
+
+
+exercise = Exercise(
+    title="Multiply matrices in tiles",
+    chapter="Tiling and coalescing",
+    signatures=["matmul_tiled(const float* A, const float* B, float* C, int M, int N, int K)"],
+    cases=[
+        Case(M=32, N=32, K=32),
+        Case(M=1, N=1, K=1),
+        Case(M=19, N=45, K=7),
+        Case(M=50, N=13, K=37),
+        Case(M=70, N=56, K=120),
+    ],
+    arrays=arrays,
+    launch=launch,
+    reference=reference,
+    budgets=[
+        Budget(
+            "global_load_requests",
+            at_most=load_requests,
+            advice="Load a tile of A and one of B into shared memory, and multiply from there.",
+        )
+    ],
+)

@@ -1,0 +1,22 @@
+// Expect uninitialized-read: the last block adds elements that nobody stored.
+
+#define BLOCK 256
+
+extern "C" __global__ void block_sum(const float* x, float* partial, int n) {
+    __shared__ float s[BLOCK];
+    int t = threadIdx.x;
+    int i = blockIdx.x * BLOCK + t;
+
+    if (i < n) s[t] = x[i];
+
+    for (int stride = BLOCK / 2; stride > 0; stride /= 2) {
+        __syncthreads();
+        if (t < stride) {
+            s[t] += s[t + stride];
+        }
+    }
+
+    if (t == 0) {
+        partial[blockIdx.x] = s[0];
+    }
+}
