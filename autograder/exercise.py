@@ -61,6 +61,8 @@ class Exercise:
     arrays:     also takes `rng`; returns each input array, and an `Output` for each output.
     launch:     also takes the kernels, and calls them in CuPy's style. Its arrays are opaque.
     reference:  returns what each array that may change must hold: exact values, or `Close`.
+    full_size:  the case that a GPU runs and times; by default the largest of `cases`.
+    flops:      the useful arithmetic of a case, where that says more than its bytes do.
     """
 
     title: str
@@ -71,6 +73,8 @@ class Exercise:
     launch: Callable[..., None]
     reference: Callable[..., Mapping[str, ArrayLike | Close]]
     budgets: Sequence[Budget] = ()
+    full_size: Case | None = None
+    flops: Callable[..., int] | None = None
     folder: Path = field(default=Path(), repr=False)  # set by `load`
 
     @property

@@ -86,7 +86,7 @@ class Worker:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
-            env={**os.environ, "OPENBLAS_NUM_THREADS": "1", "NUMBA_DISABLE_JIT": "0"},
+            env={**os.environ, "OPENBLAS_NUM_THREADS": "1"},
         )
         assert self._child.stdin and self._child.stdout
         self._requests = self._child.stdin
@@ -190,9 +190,9 @@ def _unwrap(reply: Any) -> Any:
 
 
 def _family(child: subprocess.Popen[bytes]) -> list[psutil.Process]:
-    """The child and its descendants: in a Windows venv, python.exe is only a launcher."""
+    """In a Windows venv, python.exe is only a launcher, and its own child does the work."""
     process = psutil.Process(child.pid)
-    return [process, *process.children(recursive=True)]
+    return [process, *(process.children(recursive=True) if sys.platform == "win32" else ())]
 
 
 def _kill(child: subprocess.Popen[bytes], log: IO[bytes], owner: int) -> None:

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import sys
 
 import typer
@@ -25,6 +26,7 @@ app.command("grade")(grade.run)
 
 
 def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would slow our children
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # its encoding may lack ✓, or a file's name
             stream.reconfigure(errors="replace")

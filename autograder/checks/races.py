@@ -34,15 +34,15 @@ class Races(Check):
         self._planes: dict[tuple[int, int], np.ndarray[Any, Any]] = {}
         for index in range(len(self._shadows)):
             self._set_cell_size(index, _WORD_SHIFT)
-        self._who_shift = 1 + len(launch.sites).bit_length()
-        self._clock_shift = self._who_shift + stamps.THREAD_BITS + launch.blocks.bit_length()
         self._synced = np.zeros((launch.slots, launch.warps * WARP_SIZE**2), np.int32)
         self._clocks = np.zeros(launch.slots, stamps.CLOCKS)
         self._clocks["synced"] = np.arange(launch.slots) * self._synced[0].nbytes + address_of(
             self._synced
         )
-        self._clocks["who_shift"] = self._who_shift
-        self._clocks["clock_shift"] = min(self._clock_shift, 62)
+        layout = stamps.layout(len(launch.sites), launch.blocks)
+        self._who_shift, self._clock_shift = layout["who_shift"], layout["clock_shift"]
+        for name, value in layout.items():
+            self._clocks[name] = value
         self._races = np.zeros(2 * shadow.MOST_RACES, shadow.RACE)
         self._graph = fences.Graph(launch) if fences.Graph.is_needed(launch) else None
         self._detector = filled(

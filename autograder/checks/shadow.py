@@ -125,6 +125,7 @@ def _synchronise(detector: Record, row: Record) -> None:
         clocks.now = clocks.barrier = clocks.is_synced = 0
     elif row.event == trace.BARRIER:
         clocks.barrier = clocks.now
+    clocks.first_open = clocks.barrier << clocks.clock_shift
     detector.is_at_barrier = row.event in (trace.BLOCK_START, trace.BARRIER)
 
 
@@ -150,14 +151,14 @@ def _access(detector: Record, shadow: Record, row: Record, lanes: int, base: int
         clocks.now += 1
         detector.latest_clock = max(detector.latest_clock, clocks.now)
     first_who = row.block << THREAD_BITS | row.warp * WARP_SIZE
-    common = clocks.now << clocks.clock_shift | row.site << 1
+    common = clocks.now << clocks.clock_shift | first_who << clocks.who_shift | row.site << 1
+    lane_step, origin = 1 << clocks.who_shift, (base >> shift) - row.slot * shadow.slot_cells
     newest, cells, width = int64s(shadow.planes[kind]), shadow.cells, site.size >> shift
     while lanes:
         lane = lowest_bit(lanes)
         lanes &= lanes - 1
-        who = first_who + lane
-        stamp = common | who << clocks.who_shift
-        first = row.slot * shadow.slot_cells + ((row.address[lane] - base) >> shift)
+        stamp = common + lane * lane_step
+        first = (row.address[lane] >> shift) - origin
         has_observed = passes_on and _pass_on(detector, shadow, row, lane, first)
         changes = kind == WRITE and row.changed >> lane & 1
         for cell in range(first, first + width):
@@ -167,8 +168,8 @@ def _access(detector: Record, shadow: Record, row: Record, lanes: int, base: int
                 others &= others - 1
                 plane = int64s(shadow.planes[other])
                 if plane[cell] and (
-                    distance(clocks, plane[cell], who, is_shared)
-                    or distance(clocks, plane[cell + cells], who, is_shared)
+                    distance(clocks, plane[cell], stamp, is_shared)
+                    or distance(clocks, plane[cell + cells], stamp, is_shared)
                 ):
                     _judge(detector, shadow, row, lane, cell, stamp, kind, other)
             previous, newest[cell] = newest[cell], stamp
@@ -176,9 +177,9 @@ def _access(detector: Record, shadow: Record, row: Record, lanes: int, base: int
                 # It has seen the earlier atomics here, so a ticket's last holder may reset it.
                 newest[cell + cells] = 0
             elif previous:
-                away = distance(clocks, previous, who, is_shared)
+                away = distance(clocks, previous, stamp, is_shared)
                 if (away or changes) and away >= distance(
-                    clocks, newest[cell + cells], who, is_shared
+                    clocks, newest[cell + cells], stamp, is_shared
                 ):
                     newest[cell + cells] = previous
                 if changes and newest[cell + cells]:
@@ -208,7 +209,7 @@ def _judge(
     clocks = clocks_at(detector.clocks, row.slot)
     for position in range(2):
         earlier = int64s(shadow.planes[other])[cell + position * shadow.cells]
-        away = distance(clocks, earlier, stamps.who_of(clocks, stamp), shadow.slot_cells)
+        away = distance(clocks, earlier, stamp, shadow.slot_cells)
         site = site_of(clocks, earlier)
         flags = site_at(detector.sites, site).flags | site_at(detector.sites, row.site).flags
         is_narrow = away == stamps.OTHER_BLOCK and flags & trace.BLOCK_SCOPE

@@ -18,15 +18,38 @@ ORDERED, SAME_WARP, SAME_BLOCK, OTHER_BLOCK = range(4)
 # One per slot. `synced` has, for each thread, a clock per lane of its warp: the thread has
 # synchronised with whatever that lane did before then.
 CLOCKS = record(
-    now="i8", barrier="i8", synced="i8", is_synced="i8", who_shift="i8", clock_shift="i8"
+    now="i8",
+    barrier="i8",
+    first_open="i8",  # the lowest stamp since that barrier
+    synced="i8",
+    is_synced="i8",
+    who_shift="i8",
+    clock_shift="i8",
+    who_bits="i8",  # masks for a stamp
+    block_bits="i8",
+    warp_bits="i8",
 )
 clocks_at = records_of(CLOCKS)
+
+
+def layout(sites: int, blocks: int) -> dict[str, int]:
+    """The fields of `CLOCKS` that say where a stamp's parts lie."""
+    who_shift = 1 + sites.bit_length()
+    block_shift = who_shift + THREAD_BITS
+    clock_shift = min(block_shift + blocks.bit_length(), 62)
+    return {
+        "who_shift": who_shift,
+        "clock_shift": clock_shift,
+        "who_bits": (1 << clock_shift) - (1 << who_shift),
+        "block_bits": (1 << clock_shift) - (1 << block_shift),
+        "warp_bits": (1 << block_shift) - (WARP_SIZE << who_shift),
+    }
 
 
 @helper
 def who_of(clocks: Record, stamp: int) -> int:
     """The block and the thread, as one number."""
-    return (stamp & ((1 << clocks.clock_shift) - 1)) >> clocks.who_shift
+    return (stamp & clocks.who_bits) >> clocks.who_shift
 
 
 @helper
@@ -35,20 +58,24 @@ def site_of(clocks: Record, stamp: int) -> int:
 
 
 @helper
-def distance(clocks: Record, stamp: int, who: int, is_shared: int) -> int:
-    """From an earlier access to one that `who` makes now."""
-    other = who_of(clocks, stamp)
-    difference, clock = other ^ who, stamp >> clocks.clock_shift
-    if not (stamp and difference):
+def distance(clocks: Record, earlier: int, stamp: int, is_shared: int) -> int:
+    """From an earlier access to one that is made now."""
+    difference = (earlier ^ stamp) & clocks.who_bits
+    if not (earlier and difference):
         return ORDERED
-    if difference >> THREAD_BITS:
+    if difference & clocks.block_bits:
         return ORDERED if is_shared else OTHER_BLOCK  # that block had its own shared memory
-    if clock < clocks.barrier:
+    if earlier < clocks.first_open:
         return ORDERED
-    if difference >= WARP_SIZE:
+    if difference & clocks.warp_bits:
         return SAME_BLOCK
-    index = (who & ((1 << THREAD_BITS) - 1)) * WARP_SIZE + (other & (WARP_SIZE - 1))
-    return ORDERED if clocks.is_synced and clock < int32s(clocks.synced)[index] else SAME_WARP
+    return ORDERED if clocks.is_synced and _has_synced(clocks, earlier, stamp) else SAME_WARP
+
+
+@helper
+def _has_synced(clocks: Record, earlier: int, stamp: int) -> bool:
+    thread, lane = who_of(clocks, stamp) % (1 << THREAD_BITS), who_of(clocks, earlier) % WARP_SIZE
+    return earlier >> clocks.clock_shift < int32s(clocks.synced)[thread * WARP_SIZE + lane]
 
 
 @helper

@@ -55,14 +55,18 @@ def entry_point(first: np.dtype[Any]) -> Callable[[Callable[..., Any]], Callable
     """Compiles a function of a record and integers. Python passes an array of that one record."""
 
     def decorate(function: Callable[..., Any]) -> Callable[..., int]:
-        count = function.__code__.co_argcount
+        name, count = f"@{function.__module__}.{function.__name__}", function.__code__.co_argcount
+
+        def write() -> Module:
+            unit = _Unit()
+            unit.function(function, (first, *[None] * (count - 1)), exported_as=name)
+            return unit.module
 
         @functools.cache
         def compiled() -> tuple[Jit, Callable[..., int]]:
-            unit, jit = _Unit(), Jit()
-            name, _ = unit.function(function, (first, *[None] * (count - 1)), linkage="")
+            jit = Jit(effort=2)
             signature = ctypes.CFUNCTYPE(ctypes.c_int64, *[ctypes.c_int64] * count)
-            return jit, signature(jit.compile_optimised(unit.module, name))
+            return jit, signature(jit.compile_optimised(write, name))
 
         @functools.wraps(function)
         def enter(records: np.ndarray[Any, Any], *integers: int) -> int:
@@ -111,14 +115,14 @@ class _Unit:
         self._done: dict[object, tuple[str, _Layout]] = {}
 
     def function(
-        self, function: Any, layouts: tuple[_Layout, ...], linkage: str = "internal"
+        self, function: Any, layouts: tuple[_Layout, ...], exported_as: str = ""
     ) -> tuple[str, _Layout]:
         """Its name, and what it returns."""
         if (function, layouts) not in self._done:
-            name = f"@{function.__module__}.{function.__name__}.{len(self._done)}"
+            name = exported_as or f"@{function.__module__}.{function.__name__}.{len(self._done)}"
             code = Code(self.module, name, [_type(layout) for layout in layouts])
             result = _Body(self, code, function.__globals__).translate(function, layouts)
-            code.finish(_value(result), linkage)
+            code.finish(_value(result), "" if exported_as else "internal")
             self._done[function, layouts] = name, _layout(result)
         return self._done[function, layouts]
 

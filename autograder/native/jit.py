@@ -1,6 +1,9 @@
 """Turns LLVM IR into native code in this process."""
 
 import functools
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
 
 import llvmlite
 import llvmlite.binding as llvm
@@ -20,13 +23,20 @@ def _host() -> tuple[str, str]:
     return llvm.get_host_cpu_name(), features
 
 
+@functools.cache
+def _our_source() -> str:
+    files = sorted(Path(cache.__file__).parent.rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
+
+
 class Jit:
     """Owns the code that it makes."""
 
-    def __init__(self) -> None:
+    def __init__(self, effort: int = 1) -> None:
+        """`effort` is LLVM's level for generating code, from 0 to 3."""
         cpu, features = _host()
         target = llvm.Target.from_triple(llvm.get_process_triple())
-        self._machine = target.create_target_machine(cpu, features, opt=1, jit=True)
+        self._machine = target.create_target_machine(cpu, features, opt=effort, jit=True)
         self._context = llvm.create_context()  # Numba may be using the global one in another thread
         empty = llvm.parse_assembly("", self._context)
         self._engine = llvm.create_mcjit_compiler(empty, self._machine)
@@ -40,11 +50,10 @@ class Jit:
         self._engine.add_module(self._parse(str(module)))
         return self._addresses(names)
 
-    def compile_optimised(self, module: Module, name: str) -> int:
-        """The address of a function that is worth optimising, and so worth keeping on disk."""
-        text = str(module)
-        key = (text, llvmlite.__version__, self._machine.triple, *_host())
-        code = cache.remembered("native", key, lambda: self._optimised_object(text))
+    def compile_optimised(self, write: Callable[[], Module], name: str) -> int:
+        """The address of one of our own functions: worth optimising, and so worth keeping."""
+        key = (name, _our_source(), llvmlite.__version__, self._machine.triple, *_host())
+        code = cache.remembered("native", key, lambda: self._optimised_object(str(write())))
         self._engine.add_object_file(llvm.ObjectFileRef.from_data(code))
         return self._addresses([name])[0]
 

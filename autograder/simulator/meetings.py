@@ -3,6 +3,7 @@
 from autograder import trace
 from autograder.native import Record, bit_count, helper, int32s, lowest_bit
 from autograder.simulator import state
+from autograder.simulator.groups import held_with_first, make_ready
 from autograder.simulator.state import (
     DEPTH,
     DEPTH_SHIFT,
@@ -44,7 +45,7 @@ def _segment_of(machine: Record, warp: Record, lane: int) -> Record:
 
 
 @helper
-def hold_meetings(machine: Record, warp: Record, live: int) -> None:
+def hold_meetings(machine: Record, warp: Record) -> None:
     """Carries out each intrinsic whose lanes are all there, or one whose lanes can never come.
 
     Lanes meet if they wait with the same mask at the same kind of intrinsic, on whatever line.
@@ -58,17 +59,17 @@ def hold_meetings(machine: Record, warp: Record, live: int) -> None:
             if unseen >> lane & 1 and warp.exchange[MASK, lane] == mask:
                 present |= (_segment_of(machine, warp, lane).ending == segment.ending) << lane
         unseen ^= present
-        absent, outsiders = mask & live & ~present, present & ~mask
+        absent, outsiders = mask & warp.live & ~present, present & ~mask
         if outsiders:
             site = _segment_of(machine, warp, lowest_bit(outsiders)).site
             _add_fault(machine, trace.OUTSIDE_MASK, site, warp.index, outsiders, mask, 0)
         elif absent and is_stuck:
             _add_fault(machine, trace.ABSENT_LANES, segment.site, warp.index, present, mask, absent)
         if outsiders or not absent or is_stuck:
-            _exchange(machine, warp, segment, present, mask & live & present == mask & live)
+            _exchange(machine, warp, segment, present, not absent)
         if is_stuck:
             return
-        if not (unseen or warp.ready or warp.parked):
+        if not (unseen or warp.group_count or warp.parked):
             unseen, is_stuck = warp.meeting, True
 
 
@@ -96,9 +97,16 @@ def _exchange(machine: Record, warp: Record, segment: Record, lanes: int, is_who
                 result |= (table[VALUE, other] == table[VALUE, lane]) << other
             result &= lanes
         table[RESULT, lane], table[DETAIL, lane] = result, detail
-        warp.place[lane] = warp.place[lane] & -DEPTH | _segment_of(machine, warp, lane).target
     warp.meeting ^= lanes
-    warp.ready |= lanes
+    _release(machine, warp, lanes)
+
+
+@helper
+def _release(machine: Record, warp: Record, lanes: int) -> None:
+    while lanes:
+        lane, group = lowest_bit(lanes), held_with_first(warp, lanes)
+        make_ready(warp, group, warp.place[lane] & -DEPTH | _segment_of(machine, warp, lane).target)
+        lanes ^= group
 
 
 @helper
@@ -106,7 +114,7 @@ def pass_barrier(machine: Record) -> None:
     """Releases a block whose live threads all wait at a barrier, even at different ones."""
     first_warp, last_row = machine.slot * machine.warp_count, machine.row_count + MOST_ROWS - 2
     first_row, first_site = machine.row_count, -1
-    first_thread = first_barrier = previous = arrived = exited = votes = 0
+    first_thread = first_barrier = previous = arrived = exited = votes = is_counted = 0
     for number in range(machine.warp_count):
         warp = warp_at(machine.warps, first_warp + number)
         lanes = warp.at_barrier
@@ -114,8 +122,10 @@ def pass_barrier(machine: Record) -> None:
         exited += bit_count(warp.lanes ^ lanes)
         while lanes:
             lane = lowest_bit(lanes)
-            lanes &= lanes - 1
             segment = _segment_of(machine, warp, lane)
+            counts = segment.ending == state.COUNTING_BARRIER
+            is_counted |= counts
+            lanes ^= 1 << lane if counts or warp.place[lane] < 0 else held_with_first(warp, lanes)
             barrier = warp.place[lane]  # a hash of the place and of the calls that led there
             for depth in range(-(barrier >> DEPTH_SHIFT)):
                 barrier = barrier * 1000003 + int32s(warp.stack)[depth * WARP_SIZE + lane]
@@ -134,12 +144,12 @@ def pass_barrier(machine: Record) -> None:
                 )
             previous = barrier
             votes += warp.exchange[VALUE, lane] != 0
-            warp.place[lane] = warp.place[lane] & -DEPTH | segment.target
     if exited and machine.row_count == first_row:
         _add_fault(machine, trace.BARRIER_SHORT, first_site, 0, 1, exited, 0)
     add_row(machine, trace.BARRIER, first_site, 0, 0)
     for number in range(machine.warp_count):
         warp = warp_at(machine.warps, first_warp + number)
-        warp.ready, warp.at_barrier = warp.at_barrier, 0
-        for lane in range(WARP_SIZE):
+        _release(machine, warp, warp.at_barrier)
+        warp.at_barrier = 0
+        for lane in range(WARP_SIZE * is_counted):
             warp.exchange[RESULT, lane], warp.exchange[DETAIL, lane] = votes, arrived

@@ -9,9 +9,10 @@ from typing import Any
 from autograder import trace
 from autograder.native import Record, entry_point, helper
 from autograder.simulator import state
+from autograder.simulator.groups import make_ready, unpark
 from autograder.simulator.meetings import add_row, pass_barrier
 from autograder.simulator.state import block_at, cache_at, warp_at
-from autograder.simulator.warps import live_lanes, move, run_warp
+from autograder.simulator.warps import run_warp
 
 # A batch ends at the first barrier after this many rows. It fits the processor's cache, and the
 # race check is fastest on whole barrier intervals.
@@ -56,9 +57,9 @@ def _start_block(machine: Record, block: Record) -> None:
     block.index, block.is_active, block.has_stopped, block.has_moved = index, 1, 0, 0
     for number in range(machine.warp_count):
         warp = warp_at(machine.warps, machine.slot * machine.warp_count + number)
-        warp.ready = warp.lanes
+        warp.live, warp.group_count = warp.lanes, 0
         warp.parked = warp.meeting = warp.at_barrier = warp.idle_polls = warp.starved = 0
-        move(warp, warp.lanes, 0)
+        make_ready(warp, warp.lanes, 0)
     _enter(machine, block)
     add_row(machine, trace.BLOCK_START, 0, 0, 0)
 
@@ -79,11 +80,10 @@ def _end_round(machine: Record, block: Record) -> bool:
     ready = parked = live = 0
     for number in range(machine.warp_count):
         warp = warp_at(machine.warps, machine.slot * machine.warp_count + number)
-        live |= live_lanes(warp)
-        ready |= warp.ready
+        live |= warp.live
+        ready |= warp.group_count
         parked |= warp.parked
-        warp.ready |= warp.parked
-        warp.parked = 0
+        unpark(warp)
     has_moved, block.has_moved = block.has_moved, 0
     _enter(machine, block)
     if ready or parked:

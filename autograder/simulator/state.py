@@ -22,8 +22,9 @@ POLLS_KEPT = 4
 ARGUMENT_BYTES = 32768  # CUDA's limit on a kernel's parameters
 
 # How a segment ends.
-JUMP, BRANCH, CALL, RETURN, EXIT, STOP, PRINT, WAIT_FOR_BLOCK = range(8)
-MEET, SHUFFLE, BALLOT, MATCH = range(8, 12)  # among the lanes of a mask
+JUMP, BRANCH, CALL, RETURN, EXIT, STOP, PRINT = range(7)
+BARRIER, COUNTING_BARRIER = 7, 8
+MEET, SHUFFLE, BALLOT, MATCH = range(9, 13)  # among the lanes of a mask
 
 # Why the scheduler hands control back to Python.
 RUNNING, DONE, DRAIN, NEEDS_CODE, PRINTS, OUT_OF_STEPS, TOO_DEEP = range(7)
@@ -55,8 +56,8 @@ WARP = record(
     stack="i8",
     index="i8",
     first_thread="i8",
-    lanes="i8",  # those that exist. Each lane that has not exited is in one of the next four
-    ready="i8",
+    lanes="i8",  # those that exist
+    live="i8",  # those that have not exited. Each is in a group, or in one of the next three
     parked="i8",  # spinning, and set aside so that others can move
     meeting="i8",
     at_barrier="i8",
@@ -64,7 +65,10 @@ WARP = record(
     polls="i8",
     polled=("i8", POLLS_KEPT),  # the latest addresses
     starved="i8",  # steps for which some ready lanes have been passed over
-    place=("i4", WARP_SIZE),
+    group_count="i8",  # the lanes that are ready to run, grouped by place, the lowest last
+    group_place=("i8", WARP_SIZE),
+    group_lanes=("i8", WARP_SIZE),
+    place=("i4", WARP_SIZE),  # of each lane that is in no group
     tid=("i4", (3, WARP_SIZE)),
     exchange=("i8", (6, WARP_SIZE)),
 )

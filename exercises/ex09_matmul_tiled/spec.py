@@ -36,6 +36,8 @@ exercise = Exercise(
         Case(M=50, N=13, K=37),
         Case(M=70, N=56, K=120),
     ],
+    full_size=Case(M=1000, N=1100, K=900),
+    flops=lambda M, N, K: 2 * M * N * K,
     arrays=arrays,
     launch=launch,
     reference=reference,

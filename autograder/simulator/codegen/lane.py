@@ -81,10 +81,6 @@ class Lane:
         self._values: dict[tuple[Register, bool], Value] = {}
         self._unsaved: dict[tuple[Register, bool], None] = {}
 
-    @property
-    def thread(self) -> Value:
-        return self.warp.get("first_thread") + self.index
-
     def row(self, op: Op) -> Struct:
         position = op.site - self._segment.sites.start
         return Struct(self._rows + position * trace.ROW.itemsize, trace.ROW)

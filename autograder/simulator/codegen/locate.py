@@ -23,7 +23,7 @@ def host_address(
     size: int,
     manner: int,
     lane: Value,
-    thread: Value,
+    warp: Struct,
 ) -> Value:
     code = address.code
     cache = Struct(
@@ -35,9 +35,9 @@ def host_address(
     index = offset.intrinsic("fshr", offset, size.bit_length() - 1)
     usual = cache.get("host") + offset
     if manner & MAY_BE_LOCAL:
-        usual += thread * cache.get("thread_stride")
+        usual += (warp.get("first_thread") + lane) * cache.get("thread_stride")
     locate = address.like(_compiled()[1])
-    facts = (address.like(size), address.like(manner), thread)
+    facts = (address.like(size), address.like(manner), lane)
     return code.rarely(
         index.compare("ge", cache.get("count")),
         lambda: code.call(locate, "i64", machine.start, row.start, cache.start, *facts),
@@ -54,10 +54,10 @@ def _compiled() -> tuple[Jit, int]:
 
 
 def _locate(
-    machine_at: Value, row_at: Value, cache_at: Value, size: Value, manner: Value, thread: Value
+    machine_at: Value, row_at: Value, cache_at: Value, size: Value, manner: Value, lane: Value
 ) -> Value:
     machine, row = Struct(machine_at, state.MACHINE), Struct(row_at, trace.ROW)
-    lane = thread & (trace.WARP_SIZE - 1)
+    thread = row.get("warp").resize(64) * trace.WARP_SIZE + lane
     address = row.get("address", lane)
     number = address >> trace.REGION_SHIFT
     number = number.compare("lt", machine.get("region_count")).select(number, 0)

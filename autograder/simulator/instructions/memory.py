@@ -65,7 +65,7 @@ class _Access:
             address = widen_shared(address.resize(getattr(base, "bits", 64)))
         manner = locate.WRITES * (op.opcode != "ld") | locate.MAY_BE_LOCAL * op.may_be_local
         self.host = locate.host_address(
-            lane.machine, lane.row(op), op.site, address, size, manner, lane.index, lane.thread
+            lane.machine, lane.row(op), op.site, address, size, manner, lane.index, lane.warp
         )
         if op.may_be_local:
             span = WARP_SIZE * lane.layout.lane_stride

@@ -178,11 +178,11 @@ def _barrier(s: _Statement) -> None:
         s.expect(1)
         return s.meet(state.MEET, "__syncwarp", *s.values(*s.operands))
     if "sync" in s.modifiers and len(s.operands) == 1:
-        return s.cursor.end(state.WAIT_FOR_BLOCK, trace.BARRIER)
+        return s.cursor.end(state.BARRIER, trace.BARRIER)
     if "red" not in s.modifiers or len(s.operands) != 3:
         return s.unsupported()  # a barrier among a part of the block
     s.cursor.emit("offer", (), [], [Integer(0), *s.values(s.operands[2])])
-    s.cursor.end(state.WAIT_FOR_BLOCK, trace.BARRIER)
+    s.cursor.end(state.COUNTING_BARRIER, trace.BARRIER)
     outcome: list[Operand] = [s.collect(state.RESULT), s.collect(state.DETAIL)]
     s.cursor.emit("tally", s.modifiers, s.results(s.operands[0]), outcome)
 
