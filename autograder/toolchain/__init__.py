@@ -1,4 +1,4 @@
-"""CUDA C to PTX. The compiler runs in a child process, since it can hang or crash."""
+"""CUDA C to PTX or a cubin. The compiler runs in a child process, since it can hang or crash."""
 
 import re
 from collections.abc import Sequence
@@ -30,15 +30,50 @@ class Build:
         return Build(**{**fields, "warnings": tuple(Diagnostic(**w) for w in fields["warnings"])})
 
 
+@dataclass(frozen=True)
+class Cubin:
+    """Machine code for one SM. Section `.nv_debug_ptx_txt` has its PTX, lines ending in NUL."""
+
+    image: bytes
+    compiler: str
+    log: str  # with the assembler's account of each kernel's registers and memory
+    lowered_names: dict[str, str]  # name expression → symbol
+
+
 def build(source: str, options: Sequence[str] = (), name_expressions: Sequence[str] = ()) -> Build:
     """Compiles cleaned source. Raises `KernelError` with what the compiler objects to."""
+    return Build.unpack({**_compile("build", source, options, name_expressions), "source": source})
+
+
+def cubin(
+    source: str,
+    sm: int,
+    driver_version: tuple[int, int] | None = None,
+    options: Sequence[str] = (),
+    name_expressions: Sequence[str] = (),
+) -> Cubin:
+    """Compiles cleaned source for exactly `sm`, with an NVRTC whose cubins that driver loads.
+
+    Symbols are named as in `build`. Raises `KernelError` as it does, and `CourseError` if no NVRTC
+    suits. The result is kept on disk, unless it depends on headers of the user's own.
+    """
+    return Cubin(
+        **_compile("cubin", source, options, name_expressions, sm=sm, driver=driver_version)
+    )
+
+
+def _compile(
+    job: str, source: str, options: Sequence[str], name_expressions: Sequence[str], **more: Any
+) -> Any:
     slow = _SLOW_HEADERS.search(source)
     try:
-        fields = worker(COMPILER).call(
+        return worker(COMPILER).call(
             limits.LIBRARY_COMPILE_SECONDS if slow else limits.COMPILE_SECONDS,
+            job=job,
             source=source,
             options=list(options),
             name_expressions=list(name_expressions),
+            **more,
         )
     except Overrun as overrun:
         message = (
@@ -48,4 +83,3 @@ def build(source: str, options: Sequence[str] = (), name_expressions: Sequence[s
         raise KernelError(Finding("limit", "compiling does not finish", message)) from None
     except ChildDied as death:
         raise ChildDied(f"The compiler crashed on this source. {death}") from None
-    return Build.unpack({**fields, "source": source})

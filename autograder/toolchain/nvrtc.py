@@ -1,23 +1,22 @@
-"""NVIDIA's run-time compiler, loaded from its wheel. It needs no driver and no toolkit."""
+"""NVIDIA's run-time compiler. It needs no driver, and several versions can share a process."""
 
 import ctypes
 import functools
+import hashlib
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from autograder.findings import CourseError
+from autograder.toolchain import installations, targets
+from autograder.toolchain.installations import Installation
+from autograder.toolchain.targets import Version
 
-# Folders under site-packages/nvidia: the library's, and the headers' of the same CUDA version.
-_WHEELS = (
-    ("cuda_nvrtc", ("cuda_runtime/include", "cuda_cccl/include")),
-    ("cu13", ("cu13/include", "cu13/include/cccl")),
-)
-_LIBRARIES = ("lib/libnvrtc.so.1[23]", "bin/**/nvrtc64_1[23]0_0.dll")
 _BUILTINS = ("libnvrtc-builtins.so.*", "nvrtc-builtins64_*.dll")
 _INVALID_OPTION = 5
+_USES_THE_DRIVER_FROM = (12, 9)  # for a cache of its own, unless it is told not to
+_VERSIONED_HEADERS = ("cuda_runtime_api.h", "cuda/std/__cccl/version.h", "cub/version.cuh")
 
 
 @dataclass(frozen=True)
@@ -25,10 +24,12 @@ class Compiled:
     ptx: str | None  # None if compiling failed
     log: str
     lowered_names: dict[str, str]
+    cubin: bytes = b""  # empty for a virtual architecture
 
 
 class Nvrtc:
-    def __init__(self, library: Path, include_folders: Sequence[Path]) -> None:
+    def __init__(self, installation: Installation) -> None:
+        self.installation, library = installation, installation.library
         try:
             # NVRTC opens its built-ins by bare name, which finds them only if they are loaded.
             self._builtins = [
@@ -36,14 +37,28 @@ class Nvrtc:
             ]
             self._api = ctypes.CDLL(str(library))
         except OSError as error:
-            raise CourseError(
-                f"NVIDIA's compiler does not load: {error}. "
-                "Reinstall it with: pip install --force-reinstall nvidia-cuda-nvrtc-cu12"
-            ) from None
-        self._includes = [f"-I{folder}" for folder in include_folders]
+            raise CourseError(f"NVIDIA's compiler does not load: {error}.") from None
         major, minor = ctypes.c_int(), ctypes.c_int()
         self._api.nvrtcVersion(ctypes.byref(major), ctypes.byref(minor))
-        self.name = f"NVRTC {major.value}.{minor.value}"
+        self.version = (major.value, minor.value)
+        self.name = f"NVRTC {targets.dotted(self.version)}"
+        self._options = [f"-I{folder}" for folder in installation.include_folders]
+        if self.version >= _USES_THE_DRIVER_FROM:
+            self._options.append("--no-cache")
+        count = ctypes.c_int()
+        self._api.nvrtcGetNumSupportedArchs(ctypes.byref(count))
+        sms = (ctypes.c_int * count.value)()
+        self._api.nvrtcGetSupportedArchs(sms)
+        self.sms = tuple(sms)
+
+    @functools.cached_property
+    def identity(self) -> str:
+        """Tells builds and headers apart, even where two machines keep them at one path."""
+        folders = self.installation.include_folders
+        headers = [folder / name for folder in folders for name in _VERSIONED_HEADERS]
+        contents = b"".join(header.read_bytes() for header in headers if header.is_file())
+        size = self.installation.library.stat().st_size
+        return f"{self.name} {size} {hashlib.sha256(contents).hexdigest()}"
 
     def compile(
         self,
@@ -65,7 +80,7 @@ class Nvrtc:
         try:
             for expression in name_expressions:
                 api.nvrtcAddNameExpression(program, expression.encode())
-            options = [*options, *self._includes]
+            options = [*options, *self._options]
             status = api.nvrtcCompileProgram(program, len(options), _strings(options))
             log = self._text(program, "ProgramLog")
             if status == _INVALID_OPTION:
@@ -73,16 +88,19 @@ class Nvrtc:
             if status:
                 return Compiled(None, log, {})
             names = {name: self._lowered(program, name) for name in name_expressions}
-            return Compiled(self._text(program, "PTX"), log, names)
+            return Compiled(self._text(program, "PTX"), log, names, self._get(program, "CUBIN"))
         finally:
             api.nvrtcDestroyProgram(ctypes.byref(program))
 
     def _text(self, program: ctypes.c_void_p, what: str) -> str:
+        return self._get(program, what).rstrip(b"\0").decode(errors="replace")
+
+    def _get(self, program: ctypes.c_void_p, what: str) -> bytes:
         size = ctypes.c_size_t()
         getattr(self._api, f"nvrtcGet{what}Size")(program, ctypes.byref(size))
         buffer = ctypes.create_string_buffer(size.value + 1)
         getattr(self._api, f"nvrtcGet{what}")(program, buffer)
-        return buffer.value.decode(errors="replace")
+        return buffer.raw[: size.value]
 
     def _lowered(self, program: ctypes.c_void_p, expression: str) -> str:
         name = ctypes.c_char_p()
@@ -90,22 +108,47 @@ class Nvrtc:
         return (name.value or b"").decode()
 
 
-@functools.cache
-def load() -> Nvrtc:
-    roots = [Path(entry) / "nvidia" for entry in sys.path if entry]
-    for folder, includes in _WHEELS:
-        for library in (p for r in roots for name in _LIBRARIES for p in (r / folder).glob(name)):
-            folders = [root / include for include in includes for root in roots]
-            return Nvrtc(library, [folder for folder in folders if folder.is_dir()])
+def available() -> Iterator[Nvrtc]:
+    """Each NVRTC that loads, in order of preference. Raises `CourseError` if none does."""
+    failures, has_any = [], False
+    for installation in installations.find():
+        try:
+            compiler = _load(installation)
+        except CourseError as failure:
+            failures.append(str(failure))
+            continue
+        has_any = True
+        yield compiler
+    if has_any:
+        return
     if sys.platform == "darwin":
         raise CourseError(
             "NVIDIA ships no CUDA compiler for macOS, so CUDA C cannot be compiled on this "
             "machine. Use Colab, or Linux in a virtual machine or container."
         )
+    command = targets.install_nvrtc(targets.OLDEST_CUDA[0])
+    if failures:
+        raise CourseError(f"{failures[0]} Reinstall it with: {command} --force-reinstall")
+    raise CourseError(f"NVIDIA's compiler is not installed. Install it with: {command}")
+
+
+def choose(sm: int, driver: Version | None = None) -> Nvrtc:
+    """The first NVRTC that builds for `sm`, and whose cubins a driver of this CUDA loads."""
+    unsuited = []
+    for compiler in available():
+        if sm in compiler.sms and targets.loads(compiler.version, driver):
+            return compiler
+        unsuited.append(compiler.name)
+    for_driver = f" that a driver for CUDA {targets.dotted(driver)} loads" if driver else ""
     raise CourseError(
-        "NVIDIA's compiler is not installed. Install it with: "
-        "pip install nvidia-cuda-nvrtc-cu12 nvidia-cuda-runtime-cu12 nvidia-cuda-cccl-cu12"
+        f"No compiler here ({', '.join(dict.fromkeys(unsuited))}) builds code for sm_{sm}"
+        f"{for_driver}. {targets.how_to_build_for(sm, driver)}"
     )
+
+
+@functools.cache
+def _load(installation: Installation) -> Nvrtc:
+    return Nvrtc(installation)
 
 
 def _strings(texts: Sequence[str]) -> Any:

@@ -1,6 +1,10 @@
 // What device code usually takes from the host's standard headers, which NVRTC does not have.
 #pragma once
 
+// An anonymous namespace's mangled name comes from the first external definition, or else from a
+// random number. This one makes every compile of a source name its kernels alike.
+extern "C" __device__ void __course_anchor() {}
+
 // The lines that define a type are dropped if the source defines that name itself.
 typedef signed char int8_t;
 typedef short int16_t;
