@@ -29,6 +29,7 @@ from autograder.findings import CourseError, KernelError, findings_from
 
 COMPILER = "autograder.toolchain.compiler"
 SIMULATOR = "autograder.devices.simulator_process"
+GPU = "autograder.devices.gpu.process"
 
 _POLL_SECONDS = 0.05
 _PATIENCE = 5  # wall seconds allowed per processor second, for a child that blocks
@@ -43,6 +44,10 @@ _START = (
 class Overrun(Exception):
     """The child ran past a limit and was killed. The message names the limit."""
 
+    def __init__(self, limit: str, is_of_memory: bool = False) -> None:
+        super().__init__(limit)
+        self.is_of_memory = is_of_memory
+
 
 class ChildDied(CourseError):
     """The child ended without an answer."""
@@ -56,6 +61,9 @@ class Worker:
 
     def __init__(self, module: str) -> None:
         self._module = module
+        # A GPU's time passes on the wall, and its libraries alone take a gigabyte.
+        self._patience = 1 if module == GPU else _PATIENCE
+        self._memory_bytes = limits.GPU_CHILD_BYTES if module == GPU else limits.CHILD_MEMORY_BYTES
         self._lock = threading.Lock()
         self._start()
 
@@ -105,7 +113,7 @@ class Worker:
         self._ready = True
 
     def _await(self, seconds: float) -> Any:
-        deadline = time.monotonic() + seconds * _PATIENCE
+        deadline = time.monotonic() + seconds * self._patience
         spent_before, _ = self._usage()
         while True:
             with contextlib.suppress(queue.Empty):
@@ -114,8 +122,10 @@ class Worker:
                     raise ChildDied(self._last_words())
                 return reply
             spent, memory = self._usage()
-            if memory > limits.CHILD_MEMORY_BYTES:
-                raise Overrun(f"{limits.CHILD_MEMORY_BYTES // limits.GIB} GiB of memory")
+            if memory > self._memory_bytes:
+                raise Overrun(
+                    f"{self._memory_bytes / limits.GIB:g} GiB of memory", is_of_memory=True
+                )
             if spent - spent_before > seconds or time.monotonic() > deadline:
                 raise Overrun(f"{seconds:g} seconds")
 

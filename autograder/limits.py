@@ -11,6 +11,8 @@ COMPILE_SECONDS = 6  # a plain kernel takes 0.1
 LIBRARY_COMPILE_SECONDS = 60  # NVIDIA's C++ headers alone take several
 SIMULATE_SECONDS = 60  # for one case; the step budget ends a hang long before
 CHILD_MEMORY_BYTES = 2 * GIB
+GPU_SECONDS = 8  # on the wall, for one full-size run; a slow honest one takes under 1
+GPU_CHILD_BYTES = 8 * GIB
 
 MAX_STEPS = 1_000_000_000  # per block; one to three seconds of simulation
 OUTPUT_BYTES = 1 * MIB  # per launch: the size of CUDA's own printf buffer

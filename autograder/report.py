@@ -28,8 +28,24 @@ class CaseResult:
 @dataclass(frozen=True)
 class BudgetResult:
     counter: str
-    used: int
+    used: int | None  # None where the track cannot count it
     at_most: int
+
+
+@dataclass(frozen=True)
+class Timing:
+    """Measured on a real GPU."""
+
+    gpu: str
+    case: str
+    median_ms: float
+    spread: float  # between the quartiles, as a share of the median
+    samples: int
+    solution_ms: float
+    ratio: float  # of the answer's time to our solution's
+    rate: float
+    peak: float  # the card's, on paper
+    unit: str  # of both: GB/s or GFLOP/s
 
 
 @dataclass(frozen=True)
@@ -47,8 +63,9 @@ class Report:
     line_counters: LineCounters = field(default_factory=dict)
     stdout: str = ""  # of the first case that failed, or else of the first
     track: str = "cuda"
-    device: str = "sim"
-    timing: None = None  # only a real GPU can measure it
+    device: str = "sim"  # "gpu" if the full-size case ran on one, after the simulator
+    device_reason: str = ""
+    timing: Timing | None = None
     source: str = field(default="", repr=False)
 
     def to_json(self) -> dict[str, Any]:

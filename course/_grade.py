@@ -47,8 +47,9 @@ def grade(
         answer = Path(path_or_source).expanduser()
     if track not in (None, "cuda") or getattr(answer, "suffix", "").lower() in (".py", ".ipynb"):
         raise CourseError("This version grades only CUDA C, in a .cu file.")
-    if device not in ("auto", "sim"):
-        raise CourseError(f"This version has no device '{device}': it runs only on the simulator.")
+    if device not in grading.DEVICES:
+        raise CourseError(f"There is no device '{device}'. Choose {', '.join(grading.DEVICES)}.")
     if seed < 0 or max_steps < 1:
         raise CourseError("seed must be 0 or more, and max_steps 1 or more.")
-    return Report(**vars(grading.grade(found, answer, seed, max_steps)))
+    settings = grading.Settings("cuda", str(device), seed, max_steps)
+    return Report(**vars(grading.grade(found, answer, settings)))

@@ -1,21 +1,27 @@
-"""`RawKernel` and `RawModule`: CuPy's classes, on NumPy arrays and the simulator."""
+"""`RawKernel` and `RawModule`: CuPy's classes with checks, on the simulator or a GPU."""
 
+import contextlib
 import functools
 import operator
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from autograder import limits, source, toolchain
+from autograder.devices.arguments import is_on_gpu
 from autograder.devices.simulator import Outcome, Request, SimulatedModule
 from autograder.findings import CourseError, Finding, KernelError, errors_among
 from autograder.ptx.declarations import CType
 from autograder.report import LineCounters, totals
+from autograder.simulator.symbols import Bytes
 from course import _terminal
+
+if TYPE_CHECKING:
+    from autograder.devices.gpu.in_process import GpuModule
 
 
 @dataclass(frozen=True)
@@ -53,17 +59,29 @@ class RawModule:
     ) -> None:
         """`backend`, `jitify` and the two other flags are accepted, and change nothing here."""
         if path is not None:
-            raise CourseError("The simulator needs the source, not a compiled file: pass code=.")
+            raise CourseError("The checks need the source, not a compiled file: pass code=.")
         if not isinstance(code, str):
             raise TypeError("code must be a string of CUDA C")
         self.code, self.backend = code, backend
         self.options = _strings("options", options)
         self.name_expressions = _strings("name_expressions", name_expressions or ())
+        self._on_gpus: dict[int, GpuModule] = {}  # by device
+        self._last_gpu: GpuModule | None = None
+        self._mirrors: dict[str, Bytes] = {}  # the variables that `get_global` has handed out
 
     @functools.cached_property
     def _loaded(self) -> SimulatedModule:
         text = source.clean(self.code)
         return SimulatedModule(toolchain.build(text, self.options, self.name_expressions))
+
+    def _launch_on_gpu(self, name: str, request: Request, stream: Any) -> None:
+        from autograder.devices.gpu import in_process
+
+        if (device := in_process.current_device()) not in self._on_gpus:
+            text = source.clean(self.code)
+            self._on_gpus[device] = in_process.GpuModule(text, self.options, self.name_expressions)
+        self._last_gpu = self._on_gpus[device]
+        self._last_gpu.launch(name, request, stream, self._mirrors)
 
     def compile(self, log_stream: Any = None) -> None:
         """Compiles now rather than on first use, and writes any warnings to `log_stream`."""
@@ -79,14 +97,21 @@ class RawModule:
         return kernel
 
     def get_global(self, name: str) -> np.ndarray[Any, Any]:
-        """A `__constant__` or `__device__` variable, as an array that shares its memory."""
+        """A `__constant__` or `__device__` variable, as a NumPy array.
+
+        Launches see what is written to it, and it shows what they wrote, on a GPU too.
+        """
         module = self._loaded
-        symbol = module.build.lowered_names.get(name, name)
-        found = [v for s, v in module.variables.items() if symbol in (s, v.region.name)]
+        wanted = module.build.lowered_names.get(name, name)
+        found = [(s, v) for s, v in module.variables.items() if wanted in (s, v.region.name)]
         if len(found) != 1:
             message = f"The source has no single __constant__ or __device__ variable named {name}."
             raise KernelError(Finding("bad-answer", "variable not found", message))
-        return _typed(found[0].data, found[0].region.type)
+        [(symbol, variable)] = found
+        if self._last_gpu and symbol not in self._mirrors:
+            self._last_gpu.download({symbol: variable.data})
+        self._mirrors[symbol] = variable.data
+        return _typed(variable.data, variable.region.type)
 
 
 class RawKernel:
@@ -126,8 +151,15 @@ class RawKernel:
         seed: int = 0,
         max_steps: int = limits.MAX_STEPS,
     ) -> None:
-        """Launches with every check on. Raises `KernelError` if there is an error finding."""
-        outcome = self._launch(grid, block, args, shared_mem, seed, max_steps, count=False)
+        """Raises `KernelError` if there is an error finding.
+
+        NumPy arrays run on the simulator, with every check on. CuPy arrays run on their GPU, and
+        the call waits for it, so that no failure passes in silence.
+        """
+        request = self._request(grid, block, args, shared_mem, seed, max_steps)
+        if _has_gpu_arrays(args):
+            return self._module._launch_on_gpu(self.name, request, stream)
+        outcome = self._simulate(request, count=False)
         sys.stdout.write(outcome.stdout)
         if errors_among(outcome.findings):
             raise KernelError(*outcome.findings)
@@ -144,8 +176,10 @@ class RawKernel:
         seed: int = 0,
         max_steps: int = limits.MAX_STEPS,
     ) -> LaunchReport:
-        """Launches, and returns the findings, the counters and what the kernel printed."""
-        outcome = self._launch(grid, block, args, shared_mem, seed, max_steps, count=True)
+        """Launches on the simulator, even for CuPy arrays. Returns findings; never raises them."""
+        with _on_host(args) as arguments:
+            request = self._request(grid, block, arguments, shared_mem, seed, max_steps)
+            outcome = self._simulate(request, count=True)
         by_line = outcome.line_counters
         counters = totals([by_line]) if by_line else {}
         lines = {name: dict(sorted(counts.items())) for name, counts in by_line.items()}
@@ -153,18 +187,32 @@ class RawKernel:
             [*outcome.findings], counters, lines, outcome.stdout, self.code, self.name
         )
 
-    def _launch(
-        self, grid: Any, block: Any, args: Any, shared: Any, seed: int, max_steps: int, count: bool
-    ) -> Outcome:
+    def _request(
+        self, grid: Any, block: Any, args: Any, shared: Any, seed: int, max_steps: int
+    ) -> Request:
         if operator.index(seed) < 0 or max_steps < 1:
             raise ValueError("seed must be 0 or more, and max_steps 1 or more")
         opted_in = self.max_dynamic_shared_size_bytes
-        request = Request(grid, block, args, shared, opted_in, seed, int(max_steps))
+        return Request(grid, block, args, shared, opted_in, seed, int(max_steps))
+
+    def _simulate(self, request: Request, count: bool) -> Outcome:
         try:
             module = self._module._loaded
             return module.launch(module.find_kernel(self.name), request, count)
         except KernelError as error:
             return Outcome(error.findings)
+
+
+def _has_gpu_arrays(args: Any) -> bool:
+    return isinstance(args, tuple | list) and any(map(is_on_gpu, args))
+
+
+def _on_host(args: Any) -> contextlib.AbstractContextManager[Any]:
+    if not _has_gpu_arrays(args):
+        return contextlib.nullcontext(args)
+    from autograder.devices.gpu import in_process
+
+    return in_process.on_host(args)
 
 
 def _strings(name: str, given: Sequence[str]) -> tuple[str, ...]:

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from autograder.findings import Finding, errors_among
-from autograder.report import Report
+from autograder.report import BudgetResult, Report, Timing
 from autograder.text import printable
 
 if TYPE_CHECKING:
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _WIDTH = 88  # wider prose is hard to read
 _MOST_FINDINGS = 6
 _MOST_EXCERPT_LINES = 12
+_LONGEST_EXCERPT_LINE = 240
 _MOST_OUTPUT_LINES = 20
 _MARKS = {True: ("✓", "green"), False: ("✗", "red"), None: ("?", "yellow")}
 _FRAME = '<pre style="font-family: monospace; line-height: 1.3; overflow-x: auto">{code}</pre>'
@@ -56,11 +57,9 @@ def report(result: Report) -> RenderableType:
         marks = [Text.assemble(_mark(case.passed), " ", case.name) for case in result.cases]
         parts.append(_labelled("Cases", marks))
     if result.budgets and {f.kind for f in errors_among(result.findings)} <= {"over-budget"}:
-        used = [
-            Text.assemble(_mark(b.used <= b.at_most), f" {b.counter}: {b.used:,} of {b.at_most:,}")
-            for b in result.budgets
-        ]
-        parts.append(_labelled("Budgets", used))
+        parts.append(_labelled("Budgets", [*map(_budget, result.budgets)]))
+    if result.timing:
+        parts.append(_labelled("Time", _timing(result.timing)))
     if result.score is None:
         verdict = Text(f"? {name}: could not be checked, so there is no score", "bold yellow")
     else:
@@ -69,12 +68,10 @@ def report(result: Report) -> RenderableType:
         verdict = Text(f"{mark} {name}: {outcome}, score {result.score:.0%}", f"bold {colour}")
     parts.append(verdict)
     if result.cases:
-        parts.append(
-            Text(
-                f"  Simulated on the CPU, so not timed. {result.compiler}, seed {result.seed}.",
-                "dim",
-            )
-        )
+        ran = "Checked on the simulator, then run at full size on the GPU."
+        ran = ran if result.device == "gpu" else "Simulated on the CPU, so not timed."
+        footer = f"{ran} {result.device_reason} {result.compiler}, seed {result.seed}."
+        parts.append(_indented(Text(printable(footer), "dim")))
     return Group(*parts)
 
 
@@ -105,6 +102,29 @@ def _mark(passed: bool | None) -> Text:
     return Text(*_MARKS[passed])
 
 
+def _budget(budget: BudgetResult) -> Text:
+    if budget.used is None:
+        return Text.assemble(_mark(None), f" {budget.counter}: cannot be counted on this track")
+    used = f" {budget.counter}: {budget.used:,} of {budget.at_most:,}"
+    return Text.assemble(_mark(budget.used <= budget.at_most), used)
+
+
+def _timing(timing: Timing) -> list[Text]:
+    spread = (
+        f"spread {timing.spread:.1%} over {timing.samples} runs"
+        if timing.samples > 1
+        else "one run"
+    )
+    share = f", {timing.rate / timing.peak:.0%} of the card's peak" if timing.peak else ""
+    return [
+        Text(printable(f"{timing.median_ms:.3g} ms on {timing.gpu} ({spread})")),
+        Text(f"{timing.rate:,.0f} {timing.unit}{share}"),
+        Text(
+            f"{timing.ratio:.2f}× the time of our solution, which takes {timing.solution_ms:.3g} ms"
+        ),
+    ]
+
+
 def _labelled(label: str, items: list[Text]) -> RenderableType:
     table = Table.grid()
     table.add_column(width=11, style="dim")
@@ -129,7 +149,7 @@ def _findings(name: str, findings: Sequence[Finding], source: str) -> Iterator[R
             Text(printable(f"{mark} {name}: {finding.title}")), Text(finding.case or "")
         )
         yield heading
-        yield from _excerpt(source, finding.lines, colour)
+        yield _excerpt(source, finding.lines, colour)
         yield _indented(Text(printable(finding.message)))
         if echoes:
             pairs = "; ".join(" and ".join(map(str, (e.lines * 2)[:2])) for e in echoes)
@@ -139,23 +159,24 @@ def _findings(name: str, findings: Sequence[Finding], source: str) -> Iterator[R
         yield Text(f"  … and {len(groups) - _MOST_FINDINGS} more. Fix these first.\n", "dim")
 
 
-def _excerpt(source: str, named: Sequence[int], colour: str) -> Iterator[Text]:
+def _excerpt(source: str, named: Sequence[int], colour: str) -> RenderableType:
     """The named lines, each after the line before it."""
     lines = source.split("\n")
-    shown = {n for line in named for n in (line - 1, line) if 0 < n <= len(lines)}
-    shown = {n for n in shown if lines[n - 1].strip()}
-    previous = None
-    for number in sorted(shown)[:_MOST_EXCERPT_LINES]:
+    near = {n for line in named for n in (line - 1, line) if 0 < n <= len(lines)}
+    table, previous = Table.grid(), None
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    for number in sorted(n for n in near if lines[n - 1].strip())[:_MOST_EXCERPT_LINES]:
         if previous and any(line.strip() for line in lines[previous : number - 1]):
-            yield Text("       ┆", "dim")
-        code = printable(lines[number - 1].rstrip().expandtabs(4))
-        margin = (
-            f"{'›' if number in named else ' ':>2}{number:4} │ ",
-            colour if number in named else "dim",
-        )
-        style = "" if number in named else "dim"
-        yield Text.assemble(margin, (code, style), no_wrap=True, overflow="ellipsis")
+            table.add_row(Text("       ┆", "dim"))
+        code = Text(printable(lines[number - 1].rstrip().expandtabs(4)))
+        code.truncate(_LONGEST_EXCERPT_LINE, overflow="ellipsis")
+        if number in named:
+            table.add_row(Text(f" ›{number:4} │ ", colour), code)
+        else:
+            table.add_row(Text(f"  {number:4} │ "), code, style="dim")
         previous = number
+    return table
 
 
 def _output(stdout: str) -> Iterator[RenderableType]:

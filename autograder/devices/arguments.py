@@ -1,5 +1,6 @@
 """Checks arguments against a kernel's real parameters. CuPy passes anything on, garbage or not."""
 
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -17,7 +18,14 @@ class _Mismatch(Exception):
     """Its message goes on from "…, but"."""
 
 
-def checked_arguments(kernel: str, parameters: Sequence[Declaration], given: Any) -> list[Argument]:
+def is_on_gpu(value: Any) -> bool:
+    cupy = sys.modules.get("cupy")
+    return cupy is not None and isinstance(value, cupy.ndarray)
+
+
+def checked_arguments(
+    kernel: str, parameters: Sequence[Declaration], given: Any, on_gpu: bool = False
+) -> list[Argument]:
     if not isinstance(given, tuple | list):
         message = f"The arguments must be a tuple, even if there is only one: {kernel}(…, (x,))."
         raise KernelError(_finding(message))
@@ -30,7 +38,7 @@ def checked_arguments(kernel: str, parameters: Sequence[Declaration], given: Any
     arguments, findings = [], []
     for position, (parameter, value) in enumerate(zip(parameters, given, strict=True), 1):
         try:
-            arguments.append(_convert(parameter.type, value))
+            arguments.append(_convert(parameter.type, value, on_gpu))
         except _Mismatch as mismatch:
             declared = f"{parameter.type.name} {parameter.name}".strip()
             message = f"Argument {position} of {kernel} is `{declared}`, but {mismatch}"
@@ -44,12 +52,14 @@ def signature(kernel: str, parameters: Sequence[Declaration]) -> str:
     return f"{kernel}({', '.join(f'{p.type.name} {p.name}'.strip() for p in parameters)})"
 
 
-def _convert(type: CType, value: Any) -> Argument:
+def _convert(type: CType, value: Any, on_gpu: bool = False) -> Argument:
     if type.kind == "pointer":
         assert type.element
-        return bytes(8) if value is None else _array(type.element, value)
+        return bytes(8) if value is None else _array(type.element, value, on_gpu)
     if isinstance(value, np.ndarray) and value.size == 1:
         value = value.reshape(-1)[0]  # CuPy passes these by value
+    if is_on_gpu(value):
+        raise _Mismatch("the launch passes an array on the GPU. For a number, pass its .item().")
     if isinstance(value, np.ndarray):
         if type.kind == "struct" and value.nbytes == type.size and _suits(type, value.dtype):
             return value.tobytes()
@@ -79,13 +89,15 @@ def _convert(type: CType, value: Any) -> Argument:
     )
 
 
-def _array(element: CType, value: Any) -> Array:
-    if not isinstance(value, np.ndarray):
-        raise _Mismatch(f"the launch passes {_describe(value)}. Pass a NumPy array, or None.")
-    if not (value.flags.c_contiguous or value.flags.f_contiguous):
+def _array(element: CType, value: Any, on_gpu: bool) -> Array:
+    if on_gpu and isinstance(value, np.ndarray):
+        raise _Mismatch("it is a NumPy array among CuPy ones. Copy it over with cupy.asarray(…).")
+    if not (is_on_gpu(value) if on_gpu else isinstance(value, np.ndarray)):
+        raise _Mismatch(f"the launch passes {_describe(value)}. Pass an array, or None.")
+    if not value.flags.c_contiguous:
         raise _Mismatch(
-            "the array is not contiguous, and a kernel gets only the address of its first "
-            "element. Pass np.ascontiguousarray(…)."
+            "the array is not contiguous in row order, and a kernel gets only the address of its "
+            "first element. Pass a .copy() of it; or, for column order on purpose, its .T."
         )
     element = element.innermost
     takes_any = element.kind == "void" or element.name.removeprefix("const ") == "char"

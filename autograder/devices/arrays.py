@@ -63,7 +63,7 @@ class ArraySpace:
 
 
 def as_bytes(array: Array) -> Array:
-    return np.asarray(array).reshape(-1, order="A").view(np.uint8)
+    return np.asarray(array).reshape(-1).view(np.uint8)
 
 
 def copied(buffers: Sequence[Buffer]) -> list[Buffer]:

@@ -1,5 +1,6 @@
 """Refuses the launches that CUDA refuses."""
 
+import contextlib
 import math
 import operator
 from typing import Any
@@ -31,14 +32,16 @@ def checked_geometry(
     return grid, block
 
 
-def checked_shared_bytes(static: int, dynamic: Any, opted_in: int | None) -> int:
+def checked_shared_size(given: Any) -> int:
+    with contextlib.suppress(TypeError):
+        if 0 <= (size := operator.index(0 if given is None else given)) < 2**31:
+            return size
+    raise _refusal(f"shared_mem must be a number of bytes that fits in a block, not {given!r:.80}.")
+
+
+def checked_shared_bytes(static: int, given: Any, opted_in: int | None) -> int:
     """The dynamic size. `opted_in` is the kernel's `max_dynamic_shared_size_bytes`, if set."""
-    try:
-        dynamic = operator.index(0 if dynamic is None else dynamic)
-    except TypeError:
-        dynamic = -1
-    if dynamic < 0:
-        raise _refusal("shared_mem must be a whole number of bytes, 0 or more.")
+    dynamic = checked_shared_size(given)
     if opted_in is not None and dynamic > opted_in:
         raise _refusal(
             f"The launch asks for {dynamic:,} bytes of shared memory, but the kernel's "
@@ -51,7 +54,7 @@ def checked_shared_bytes(static: int, dynamic: Any, opted_in: int | None) -> int
             f"Each block needs {static + dynamic:,} bytes of shared memory ({static:,} declared "
             f"and {dynamic:,} from the launch), and CUDA allows {most:,}. Use smaller tiles."
         )
-    return int(dynamic)
+    return dynamic
 
 
 def _dimensions(name: str, given: Any, most: Dimensions) -> Dimensions:

@@ -1,0 +1,129 @@
+"""CuPy's calls, each checked. A failure becomes a finding, or an error that says how to fix it."""
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import cupy
+
+from autograder import limits
+from autograder.devices.gpu.facts import Properties
+from autograder.findings import CourseError, Finding, KernelError
+from autograder.toolchain import errors
+from autograder.trace import Dimensions
+
+# The driver's numbers for a device's attributes, and for a kernel's.
+_CLOCK, _MULTIPROCESSORS, _MEMORY_CLOCK, _BUS_BITS, _L2_BYTES, _MAJOR, _MINOR = (
+    13,
+    16,
+    36,
+    37,
+    38,
+    75,
+    76,
+)
+_MAX_DYNAMIC_SHARED_BYTES = 8
+_NOT_FOUND = 500
+
+_INDEXING = "Check its indices and guards: a large input reaches places that a small one does not."
+_KERNEL_FAULTS = {
+    700: ("out-of-bounds", f"touched memory that is not its own. {_INDEXING}"),
+    702: ("hang", "ran for so long that the driver stopped it."),
+    710: ("assert", "failed an assert."),
+    714: ("limit", "overflowed its stack. Is a recursion too deep?"),
+    715: ("crash", "ran an illegal instruction."),
+    716: ("misaligned", "accessed memory at an address that is no multiple of the access's size."),
+    717: ("out-of-bounds", f"used a pointer into the wrong kind of memory. {_INDEXING}"),
+    718: ("crash", "jumped to an address that holds no code."),
+    719: ("crash", f"was stopped by a trap or a bad access to shared memory. {_INDEXING}"),
+}
+_REFUSED_LAUNCHES = {
+    1: "Its block size or its shared memory is beyond what this GPU allows the kernel.",
+    9: "Its grid or block is beyond what this GPU allows.",
+    701: "Its block needs more registers than an SM has. Use fewer threads in a block.",
+}
+_FAILURES = (cupy.cuda.driver.CUDADriverError, cupy.cuda.runtime.CUDARuntimeError)
+
+
+@contextlib.contextmanager
+def checked(refusals: dict[int, str] | None = None) -> Iterator[None]:
+    """`refusals` are the errors that here mean a bad launch."""
+    try:
+        yield
+    except cupy.cuda.memory.OutOfMemoryError:
+        raise CourseError("The GPU is out of memory. Close what else is using it.") from None
+    except _FAILURES as failure:
+        code = failure.status
+        if code in _KERNEL_FAULTS:
+            kind, what = _KERNEL_FAULTS[code]
+            message = f"The GPU reports error {code}: a kernel {what}"
+            raise KernelError(Finding(kind, "stopped by the GPU", message)) from None
+        if refusals and code in refusals:
+            message = f"The GPU refuses the launch with error {code}. {refusals[code]}"
+            raise KernelError(Finding("bad-launch", "CUDA refuses this launch", message)) from None
+        raise CourseError(f"The GPU reports error {code}. {errors.explain(code)}") from None
+
+
+def properties() -> Properties:
+    """Of CuPy's current device."""
+    runtime = cupy.cuda.runtime
+    with checked():
+        device = cupy.cuda.Device().id
+        asked = (_MAJOR, _MINOR, _MULTIPROCESSORS, _CLOCK, _MEMORY_CLOCK, _BUS_BITS, _L2_BYTES)
+        major, minor, *rest = (runtime.deviceGetAttribute(number, device) for number in asked)
+        name, version = runtime.getDeviceProperties(device)["name"], runtime.driverGetVersion()
+    driver = version // 1000, version % 1000 // 10
+    return Properties(name.decode(errors="replace"), 10 * major + minor, driver, *rest)
+
+
+def synchronise() -> None:
+    """Waits for the GPU, which is when a kernel's fault comes to light."""
+    with checked():
+        cupy.cuda.runtime.deviceSynchronize()
+
+
+class LoadedModule:
+    def __init__(self, image: bytes) -> None:
+        self._module = cupy.cuda.function.Module()
+        self._functions: dict[str, Any] = {}
+        with checked():
+            self._module.load(image)
+
+    def launch(
+        self,
+        symbol: str,
+        grid: Dimensions,
+        block: Dimensions,
+        arguments: Sequence[Any],
+        shared_bytes: int = 0,
+        stream: Any = None,
+    ) -> None:
+        """Only queues it."""
+        function = self._function(symbol)
+        with checked(_REFUSED_LAUNCHES):
+            function(grid, block, tuple(arguments), shared_bytes, stream)
+
+    def allow_shared_bytes(self, symbol: str, size: int) -> None:
+        """Opts into more than the usual limit of dynamic shared memory."""
+        refusal = f"This GPU has no {size / limits.KIB:g} KiB of shared memory for one block."
+        with checked({1: refusal}):
+            function = self._function(symbol)
+            cupy.cuda.driver.funcSetAttribute(function.ptr, _MAX_DYNAMIC_SHARED_BYTES, size)
+
+    def variable(self, symbol: str, size: int) -> Any:
+        """Its bytes, as a CuPy array; None if the compiler has dropped it."""
+        with checked():
+            try:
+                address = self._module.get_global_var(symbol)
+            except cupy.cuda.driver.CUDADriverError as failure:
+                if failure.status == _NOT_FOUND:
+                    return None
+                raise
+            memory = cupy.cuda.UnownedMemory(address, size, self._module, cupy.cuda.Device().id)
+            return cupy.ndarray((size,), "uint8", cupy.cuda.MemoryPointer(memory, 0))
+
+    def _function(self, symbol: str) -> Any:
+        if symbol not in self._functions:
+            with checked():
+                self._functions[symbol] = self._module.get_function(symbol)
+        return self._functions[symbol]

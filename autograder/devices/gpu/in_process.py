@@ -1,0 +1,111 @@
+"""Launches on the caller's own CuPy arrays, which live in the caller's process."""
+
+import contextlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+import cupy
+import numpy as np
+
+from autograder import toolchain
+from autograder.devices import kernels
+from autograder.devices.arguments import checked_arguments, is_on_gpu
+from autograder.devices.geometry import checked_geometry, checked_shared_size
+from autograder.devices.gpu import card
+from autograder.devices.simulator import Request
+from autograder.findings import KernelError
+from autograder.simulator.symbols import Bytes, Symbols
+from autograder.toolchain.diagnostics import FILE_NAME
+
+_NEWEST_DESCRIBED_SM = 90  # every supported NVRTC knows it
+_AFTER_A_FAULT = (
+    " CUDA now refuses all work from this process, so restart it. Then call check() with the same "
+    "arguments, and the simulator will name the line."
+)
+
+
+class GpuModule:
+    """A module on CuPy's current device."""
+
+    def __init__(
+        self, source: str, options: Sequence[str], name_expressions: Sequence[str]
+    ) -> None:
+        gpu = card.properties()
+        cubin = toolchain.cubin(source, gpu.sm, gpu.driver, options, name_expressions)
+        # The parameters' types come from a debug build, with this SM's features.
+        arch = f"-arch=compute_{min(gpu.sm, _NEWEST_DESCRIBED_SM)}"
+        build = toolchain.build(source, [arch, *options], name_expressions)
+        self._symbols, self._names = Symbols(build.debug_ptx, FILE_NAME), build.lowered_names
+        self._module = card.LoadedModule(cubin.image)
+
+    def find_kernel(self, name: str) -> kernels.Kernel:
+        return kernels.find(self._symbols, self._names.get(name, name))
+
+    def launch(
+        self, name: str, request: Request, stream: Any, mirrors: Mapping[str, Bytes]
+    ) -> None:
+        """Waits for the kernel. `mirrors` are host copies of variables, which it keeps in step."""
+        kernel = self.find_kernel(name)
+        grid, block = checked_geometry(request.grid, request.block, kernel.max_threads)
+        arguments = checked_arguments(
+            kernel.name, kernel.parameters, request.arguments, on_gpu=True
+        )
+        values = [_by_value(a) if isinstance(a, bytes) else a for a in arguments]
+        if request.max_dynamic_shared_bytes is not None:
+            self._module.allow_shared_bytes(kernel.symbol, request.max_dynamic_shared_bytes)
+        for variable, mirror in self._pairs(mirrors):
+            variable.set(mirror)
+        shared_bytes = checked_shared_size(request.shared_bytes)
+        if mirrors:
+            card.synchronise()  # the launch may be on another stream than the copies
+        self._module.launch(kernel.symbol, grid, block, values, shared_bytes, stream)
+        try:
+            card.synchronise()
+        except KernelError as error:
+            faults = (replace(f, message=f.message + _AFTER_A_FAULT) for f in error.findings)
+            raise KernelError(*faults) from None
+        self.download(mirrors)
+
+    def download(self, mirrors: Mapping[str, Bytes]) -> None:
+        for variable, mirror in self._pairs(mirrors):
+            mirror[:] = variable.get()
+
+    def _pairs(self, mirrors: Mapping[str, Bytes]) -> Iterator[tuple[Any, Bytes]]:
+        for symbol, mirror in mirrors.items():
+            if (variable := self._module.variable(symbol, mirror.size)) is not None:
+                yield variable, mirror
+
+
+def current_device() -> int:
+    with card.checked():
+        return cupy.cuda.Device().id
+
+
+@contextlib.contextmanager
+def on_host(arguments: Sequence[Any]) -> Iterator[list[Any]]:
+    """The arguments with NumPy copies of the CuPy arrays, which get the changes afterwards.
+
+    Views of one allocation share a copy, so that they overlap and are aligned as on the GPU.
+    """
+    arrays = [a for a in arguments if is_on_gpu(a) and a.size]
+    spans: dict[int, tuple[Any, Bytes]] = {}
+    copies = {}
+    with card.checked():
+        for array in arrays:
+            memory = array.data.mem
+            if memory.ptr not in spans:
+                whole = cupy.ndarray((memory.size,), "uint8", cupy.cuda.MemoryPointer(memory, 0))
+                spans[memory.ptr] = whole, whole.get()
+            offset, host = array.data.ptr - memory.ptr, spans[memory.ptr][1]
+            copies[id(array)] = np.ndarray(array.shape, array.dtype, host, offset, array.strides)
+    yield [copies.get(id(a), np.empty(a.shape, a.dtype)) if is_on_gpu(a) else a for a in arguments]
+    with card.checked():
+        for whole, host in spans.values():
+            whole.set(host)
+
+
+def _by_value(data: bytes) -> Any:
+    if len(data) in (1, 2, 4, 8):
+        return np.frombuffer(data, f"u{len(data)}")[0]
+    return np.frombuffer(data, f"V{len(data)}").copy()  # CuPy passes one element by value

@@ -1,0 +1,97 @@
+"""The GPU as the grader sees it: in a child process, which is replaced after any fault."""
+
+import functools
+import importlib.util
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from autograder import limits, toolchain
+from autograder.devices.gpu.facts import Binary, Properties
+from autograder.devices.gpu.timing import Measurement
+from autograder.findings import CourseError, Finding, KernelError
+from autograder.isolation import GPU, Overrun, worker
+from autograder.jobs import Job, Result
+from autograder.toolchain import driver, errors
+
+_OWN_KERNELS = Path(__file__).with_name("gate.cu")
+_NO_DRIVER, _NO_DEVICE = 35, 100
+_START_SECONDS = 60  # a context on a busy node, or CuPy's libraries on a network disk
+_TIMED_RUNS_OF_A_SLOW_KERNEL = 4  # a first one, a warm-up, a sample, and room for ours
+
+
+class NoGpu(CourseError):
+    """The machine has none, which is nothing to fix."""
+
+
+@dataclass(frozen=True)
+class Gpu:
+    properties: Properties
+    own_image: bytes
+
+    def run(self, binary: Binary, job: Job) -> Result:
+        return Result.unpack(
+            _call(limits.GPU_SECONDS, "run", binary=asdict(binary), job=job.pack())
+        )
+
+    def time(self, answer: Binary, solution: Binary, job: Job) -> tuple[Measurement, Result]:
+        reply = _call(
+            limits.GPU_SECONDS * _TIMED_RUNS_OF_A_SLOW_KERNEL,
+            "time",
+            own_image=self.own_image,
+            answer=asdict(answer),
+            solution=asdict(solution),
+            job=job.pack(),
+        )
+        return Measurement(**reply["measurement"]), Result.unpack(reply["result"])
+
+
+def require_gpu() -> None:
+    """Raises `CourseError` unless there is a driver, a GPU and CuPy. This starts no process."""
+    found = driver.probe()
+    if found.version is None and found.error == _NO_DRIVER:
+        raise NoGpu("This machine has no NVIDIA driver.")
+    if found.error or not found.version or not found.gpus:
+        code = found.error or _NO_DEVICE
+        raise CourseError(f"The NVIDIA driver reports error {code}. {errors.explain(code)}")
+    if importlib.util.find_spec("cupy") is None:
+        major = 13 if found.version[0] >= 13 and found.gpus[0].sm >= 75 else 12
+        raise CourseError(
+            f"There is a {found.gpus[0].name}, but no CuPy: run `pip install cupy-cuda{major}x`."
+        )
+
+
+def open_gpu() -> Gpu:
+    """The first visible GPU, once it has run a kernel. Raises `CourseError` with why not."""
+    require_gpu()
+    try:
+        fields = _call(_START_SECONDS, "describe")
+        properties = Properties(**{**fields, "driver": tuple(fields["driver"])})
+        image = _own_image(properties)
+        _call(_START_SECONDS, "roll_call", own_image=image)
+    except KernelError as error:  # no student's kernel has run yet
+        raise CourseError(f"The GPU failed a test kernel. {error.findings[0].message}") from None
+    return Gpu(properties, image)
+
+
+@functools.cache
+def _own_image(properties: Properties) -> bytes:
+    source = _OWN_KERNELS.read_text(encoding="utf-8")
+    return toolchain.cubin(source, properties.sm, properties.driver).image
+
+
+def _call(seconds: float, action: str, **request: Any) -> Any:
+    child = worker(GPU)
+    try:
+        return child.call(seconds, action=action, **request)
+    except Overrun as overrun:
+        if overrun.is_of_memory:
+            raise CourseError(f"The GPU's process used more than {overrun}.") from None
+        message = (
+            f"The kernel had not finished on the GPU after {overrun}, so it was stopped. Check "
+            "that its loops end on a large input, and that no block waits for one yet to start."
+        )
+        raise KernelError(Finding("hang", "the kernel does not finish", message)) from None
+    except (KernelError, CourseError):
+        child.close()  # most faults spoil a process's CUDA context for good
+        raise

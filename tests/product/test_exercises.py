@@ -1,0 +1,97 @@
+"""The grader against its own exercises."""
+
+import re
+
+import pytest
+from support import ROOT, edit, kinds, only, solution
+
+import course
+
+SOLUTIONS = sorted(ROOT.glob("solutions/*/solution.*"))
+STARTERS = sorted(ROOT.glob("exercises/*/starter.*"))
+WRONG = sorted(ROOT.glob("solutions/*/wrong/*.*"))
+
+
+def name(path):
+    return "/".join(path.relative_to(ROOT).parts[1:])
+
+
+def grade(path, **options):
+    return course.grade(path.relative_to(ROOT).parts[1], path, device="sim", **options)
+
+
+@pytest.mark.parametrize("path", SOLUTIONS, ids=name)
+def test_a_solution_passes_with_no_finding_and_no_time(path):
+    report = grade(path, seed=7)
+    assert (report.passed, report.score, report.findings, report.timing) == (True, 1, [], None)
+
+
+@pytest.mark.parametrize("path", STARTERS, ids=name)
+def test_a_starter_compiles_and_scores_nothing(path):
+    report = grade(path)
+    assert (report.passed, report.score, kinds(report)) == (False, 0, {"wrong-result"})
+
+
+@pytest.mark.parametrize("path", WRONG, ids=name)
+def test_a_wrong_answer_gets_the_finding_that_it_names(path):
+    expected = re.match(r"(?://|#) Expect ([\w-]+):", path.read_text(encoding="utf-8"))[1]
+    report = grade(path)
+    assert expected in {finding.kind for finding in report.findings}
+    assert not report.passed and report.score < 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "score"),
+    [("trusts_the_warp", 0.4), ("one_thread_adds", 0.7), ("tail_not_zeroed", 0.2), ("endless", 0)],
+)
+def test_a_score_builds_up(answer, score):
+    path = ROOT / f"solutions/ex03_block_sum/wrong/{answer}.cu"
+    assert grade(path, max_steps=10**6).score == score
+
+
+def test_a_tree_of_shuffles_is_within_budget():
+    answer = """
+    __global__ void block_sum(const float* x, float* partial, int n) {
+        __shared__ float sums[8];
+        int t = threadIdx.x, i = blockIdx.x * 256 + t;
+        float v = i < n ? x[i] : 0;
+        for (int d = 16; d > 0; d /= 2) v += __shfl_down_sync(0xffffffff, v, d);
+        if (t % 32 == 0) sums[t / 32] = v;
+        __syncthreads();
+        if (t >= 8) return;
+        v = sums[t];
+        for (int d = 4; d > 0; d /= 2) v += __shfl_down_sync(0xff, v, d);
+        if (t == 0) partial[blockIdx.x] = v;
+    }"""
+    assert course.grade("ex03", answer, device="sim").findings == []
+
+
+def test_over_budget_shows_the_count_the_budget_and_the_line():
+    finding = only(grade(ROOT / "solutions/ex03_block_sum/wrong/one_thread_adds.cu"), "over-budget")
+    assert "accesses_per_thread is 259, and the budget is 48" in finding.message
+    assert f"Line {finding.lines[0]} spends the most, 256" in finding.message
+
+
+def test_a_changed_input_is_a_wrong_result():
+    answer = edit(solution("ex02"), "b[i];", "b[i]; ((float*)a)[i] = 0;")
+    assert (
+        "a is an input" in only(course.grade("ex02", answer, device="sim"), "wrong-result").message
+    )
+
+
+def test_a_skipped_element_is_told_apart_from_a_wrong_one():
+    report = course.grade("ex02", edit(solution("ex02"), "i < n", "i < n - 1"), device="sim")
+    assert "c[999] was never written" in only(report, "wrong-result").message
+
+
+def test_device_variables_start_afresh_in_each_case():
+    answer = "__device__ int launches;\n" + edit(
+        solution("ex02"), "b[i];", "b[i] + (i == 0 ? launches++ : 0);"
+    )
+    assert course.grade("ex02", answer, device="sim").passed
+
+
+def test_the_seed_picks_the_inputs():
+    answer = edit(solution("ex02"), "+ b[i]", "- b[i]")
+    first, again, other = (course.grade(2, answer, seed=seed).findings for seed in (1, 1, 2))
+    assert first == again != other
