@@ -1,22 +1,33 @@
 """Compares what a kernel left in its arrays with the reference."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from autograder.exercise import Close
+from autograder.exercise import Close, call_with
+from autograder.expectations import STDOUT, Lines, Satisfies, StartsWith
 from autograder.findings import Finding
 from autograder.jobs import Array, Job
 
 
 def wrong_results(
-    job: Job, got: Mapping[str, Array], expected: Mapping[str, Any]
+    job: Job, got: Mapping[str, Array], expected: Mapping[str, Any], stdout: str = ""
 ) -> Iterator[Finding]:
+    if STDOUT in expected:
+        yield from _compare_lines(stdout, expected[STDOUT])
     for name, before in job.arrays.items():
-        if name in expected:
-            want = expected[name] if isinstance(expected[name], Close) else Close(expected[name], 0)
-            yield from _compare(name, got[name], want, before if name in job.outputs else None)
+        want, poison = expected.get(name), before if name in job.outputs else None
+        if isinstance(want, Satisfies):
+            if problem := call_with(want.problem, **got):
+                yield Finding("wrong-result", f"wrong values in {name}", problem)
+        elif isinstance(want, StartsWith):
+            yield from _compare_start(name, got[name], want, poison)
+        elif want is not None:
+            yield from _compare(
+                name, got[name], want if isinstance(want, Close) else Close(want, 0), poison
+            )
         elif got[name].tobytes() != before.tobytes():
             first, element = _first(name, _differs(got[name], before))
             message = (
@@ -24,6 +35,34 @@ def wrong_results(
                 "the kernel must leave it as it is."
             )
             yield Finding("wrong-result", f"{name} was changed", message)
+
+
+def _compare_lines(stdout: str, want: Lines) -> Iterator[Finding]:
+    printed, wanted = Counter(line.rstrip() for line in stdout.splitlines()), Counter(want.lines)
+    if printed == wanted:
+        return
+    message = f"The kernel printed {printed.total()} lines, and should print {wanted.total()}."
+    if missing := wanted - printed:
+        message += f' One that is missing: "{next(iter(missing))}".'
+    if extra := printed - wanted:
+        message += f' One too many: "{next(iter(extra))[:100]}".'
+    yield Finding("wrong-result", "wrong output", message)
+
+
+def _compare_start(
+    name: str, got: Array, want: StartsWith, poison: Array | None
+) -> Iterator[Finding]:
+    values = np.ravel(want.values)
+    start = got.reshape(-1)[: values.size]
+    poison = None if poison is None else poison.reshape(-1)[: values.size]
+    if not want.in_any_order:
+        yield from _compare(name, start, Close(values, 0), poison)
+    elif missing := Counter(values.tolist()) - Counter(start.tolist()):
+        message = (
+            f"The first {values.size:,} elements of {name} may come in any order, but "
+            f"{missing.total():,} right ones are missing, such as {next(iter(missing))}."
+        )
+        yield Finding("wrong-result", f"wrong values in {name}", message)
 
 
 def _compare(name: str, got: Array, want: Close, poison: Array | None) -> Iterator[Finding]:

@@ -73,6 +73,8 @@ def _run(
     try:
         if settings.device == "sim":
             reason = "The simulator was asked for."
+        elif not jobs[largest].arrays:
+            reason = "This exercise only prints, so there is nothing to time."
         elif errors_among(finding for run in simulated for finding in run.findings):
             require_gpu()
             reason = "The GPU is used only once the simulator finds no fault."

@@ -23,7 +23,7 @@ class Run:
         wrong: list[Finding] = []
         if result.arrays is not None:
             expected = call_with(exercise.reference, **job.arrays, **case.sizes)
-            wrong += wrong_results(job, result.arrays, expected)
+            wrong += wrong_results(job, result.arrays, expected, result.stdout)
         name = f"{case}{where}"
         findings = [replace(finding, case=name) for finding in (*result.findings, *wrong)]
         return Run(case, name, result, findings, result.arrays is not None and not wrong)

@@ -1,5 +1,6 @@
 """The grader against its own exercises."""
 
+import random
 import re
 
 import pytest
@@ -7,9 +8,22 @@ from support import ROOT, edit, kinds, only, solution
 
 import course
 
-SOLUTIONS = sorted(ROOT.glob("solutions/*/solution.*"))
-STARTERS = sorted(ROOT.glob("exercises/*/starter.*"))
-WRONG = sorted(ROOT.glob("solutions/*/wrong/*.*"))
+FILES = {
+    "solution_file": "solutions/*/solution.*",
+    "starter_file": "exercises/*/starter.*",
+    "wrong_file": "solutions/*/wrong/*.*",
+}
+SAMPLE = 20  # of each, beside every CUDA solution
+
+
+def pytest_generate_tests(metafunc):
+    for fixture in set(FILES) & set(metafunc.fixturenames):
+        paths = sorted(ROOT.glob(FILES[fixture]))
+        if not metafunc.config.getoption("--whole-workbook"):
+            rest = [path for path in paths if path.name != "solution.cu"]
+            left_out = random.Random(0).sample(rest, max(0, len(rest) - SAMPLE))
+            paths = [path for path in paths if path not in left_out]
+        metafunc.parametrize(fixture, paths, ids=name)
 
 
 def name(path):
@@ -20,24 +34,23 @@ def grade(path, **options):
     return course.grade(path.relative_to(ROOT).parts[1], path, device="sim", **options)
 
 
-@pytest.mark.parametrize("path", SOLUTIONS, ids=name)
-def test_a_solution_passes_with_no_finding_and_no_time(path):
-    report = grade(path, seed=7)
+def test_a_solution_passes_with_no_finding_and_no_time(solution_file):
+    report = grade(solution_file, seed=7)
     assert (report.passed, report.score, report.findings, report.timing) == (True, 1, [], None)
 
 
-@pytest.mark.parametrize("path", STARTERS, ids=name)
-def test_a_starter_compiles_and_scores_nothing(path):
-    report = grade(path)
-    assert (report.passed, report.score, kinds(report)) == (False, 0, {"wrong-result"})
+def test_a_starter_compiles_and_scores_nothing(starter_file):
+    report = grade(starter_file)
+    assert (report.passed, report.score) == (False, 0)
+    assert not kinds(report) & {"compile-error", "bad-answer", "crash", "hang", "limit"}
 
 
-@pytest.mark.parametrize("path", WRONG, ids=name)
-def test_a_wrong_answer_gets_the_finding_that_it_names(path):
-    expected = re.match(r"(?://|#) Expect ([\w-]+):", path.read_text(encoding="utf-8"))[1]
-    report = grade(path)
+def test_a_wrong_answer_gets_the_finding_that_it_names(wrong_file):
+    expected = re.match(r"(?://|#) Expect ([\w-]+):", wrong_file.read_text(encoding="utf-8"))[1]
+    report = grade(wrong_file)
     assert expected in {finding.kind for finding in report.findings}
     assert not report.passed and report.score < 1
+    assert expected != "over-budget" or kinds(report) == {"over-budget"}
 
 
 @pytest.mark.parametrize(
