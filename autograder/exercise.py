@@ -63,6 +63,7 @@ class Exercise:
     reference:  returns what each array that may change must hold: exact values, or `Close`.
     full_size:  the case that a GPU runs and times; by default the largest of `cases`.
     flops:      the useful arithmetic of a case, where that says more than its bytes do.
+    numba_cases: smaller cases for the Numba track, if its slower simulator needs them.
     """
 
     title: str
@@ -75,6 +76,7 @@ class Exercise:
     budgets: Sequence[Budget] = ()
     full_size: Case | None = None
     flops: Callable[..., int] | None = None
+    numba_cases: Sequence[Case] = ()
     folder: Path = field(default=Path(), repr=False)  # set by `load`
 
     @property
@@ -90,6 +92,10 @@ class Exercise:
     def starters(self) -> dict[str, Path]:
         """By track."""
         return {"cuda": self.folder / "starter.cu"}
+
+    def cases_for(self, track: str) -> Sequence[Case]:
+        """The cases that the simulator runs."""
+        return self.numba_cases if track == "numba" and self.numba_cases else self.cases
 
 
 def load(folder: Path) -> Exercise:

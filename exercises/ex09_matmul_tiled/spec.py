@@ -36,6 +36,13 @@ exercise = Exercise(
         Case(M=50, N=13, K=37),
         Case(M=70, N=56, K=120),
     ],
+    numba_cases=[
+        Case(M=32, N=32, K=32),
+        Case(M=1, N=1, K=1),
+        Case(M=19, N=45, K=7),
+        Case(M=50, N=13, K=37),
+        Case(M=35, N=24, K=56),
+    ],
     full_size=Case(M=1000, N=1100, K=900),
     flops=lambda M, N, K: 2 * M * N * K,
     arrays=arrays,

@@ -1,0 +1,116 @@
+"""An answer on the simulator: a launch in, findings and counters out."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from autograder.devices.geometry import checked_geometry
+from autograder.findings import Finding, KernelError, in_reading_order
+from autograder.numba_track import internals, refusals, replay, stops, wording
+from autograder.numba_track.functions import Jitted
+from autograder.numba_track.program import Program
+from autograder.numba_track.recorder import Recorder
+from autograder.numba_track.running import Refused, Stop, now
+from autograder.numba_track.scheduler import Scheduler
+from autograder.numba_track.spaces import Spaces
+from autograder.numba_track.translation import Translation
+
+
+@dataclass(frozen=True)
+class Outcome:
+    findings: tuple[Finding, ...]
+    has_finished: bool = False
+    line_counters: Mapping[str, Counter[int]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Device:
+    program: Program
+    seed: int
+    max_steps: int
+    # Which bytes are defined of each array that starts out as garbage, by its `id`.
+    fresh: Mapping[int, Any] = field(default_factory=dict)
+
+    def launch(
+        self,
+        kernel: Jitted,
+        grid: Any,
+        block: Any,
+        arguments: Sequence[Any],
+        shared_bytes: Any,
+        count: bool = False,
+    ) -> Outcome:
+        """Writes the arrays. Raises `KernelError` if Numba could not compile the kernel."""
+        recorder = Recorder(self.program)
+        try:
+            geometry, spaces = checked_geometry(grid, block, None), Spaces(recorder, shared_bytes)
+        except KernelError as error:
+            return Outcome(tuple(map(wording.in_numba, error.findings)))
+        with _keeping_the_hosts_meter():
+            scheduler = now.scheduler = Scheduler(
+                recorder, spaces, geometry, self.seed, self.max_steps
+            )
+            stop = self._run(scheduler, kernel, arguments)
+        found = [*map(wording.in_numba, replay.findings(recorder, scheduler.launch))]
+        findings = in_reading_order([*found, *recorder.warnings.values(), *filter(None, [stop])])
+        if stop or not count:
+            return Outcome(findings, has_finished=not stop)
+        return Outcome(findings, True, replay.counters(recorder, scheduler.launch))
+
+    def launch_for_answer(self, *request: Any) -> None:
+        """A trial that the answer makes as it is imported. It counts only if it does not finish."""
+        outcome = self.launch(*request)
+        if not outcome.has_finished:
+            raise Stop(next(f for f in outcome.findings[::-1] if f.severity == "error"))
+
+    def _run(self, scheduler: Scheduler, kernel: Jitted, given: Sequence[Any]) -> Finding | None:
+        """What stopped the launch, if anything did."""
+        translation, code = Translation(self.program, scheduler.spaces), kernel.py_func.__code__
+
+        def run_thread() -> None:
+            if function(*arguments) is not None:
+                raise Stop(stops.refusal(refusals.RETURNS_A_VALUE, code.co_firstlineno))
+
+        stop = None
+        try:
+            function = translation.of(kernel, code.co_name)
+            if len(given) != code.co_argcount:
+                raise Refused(
+                    f"{code.co_name} takes {code.co_argcount} arguments, not {len(given)}."
+                )
+            arguments = [
+                scheduler.spaces.argument(name, value, self.fresh)
+                if isinstance(value, np.ndarray)
+                else translation.of(value, name)
+                for name, value in zip(
+                    code.co_varnames, map(internals.host_array, given), strict=False
+                )
+            ]
+            if not translation.refusals:
+                scheduler.run(run_thread)
+        except BaseException as error:
+            who = scheduler.describe_thread() if hasattr(now, "thread") else "the launch"
+            stop = stops.explain(error, self.program, who)
+        refused = translation.refusals + [stop] * (
+            stop is not None and stop.kind == "compile-error"
+        )
+        is_explained = stop and any(doubt.lines == stop.lines for doubt in translation.doubts)
+        if refused or (translation.doubts and not is_explained):
+            raise KernelError(*in_reading_order(filter(None, refused + translation.doubts)))
+        return stop
+
+
+@contextlib.contextmanager
+def _keeping_the_hosts_meter() -> Iterator[None]:
+    fuel, refuel = now.fuel, now.refuel
+    try:
+        yield
+    finally:
+        now.fuel, now.refuel = fuel, refuel
+        for name in ("thread", "scheduler"):
+            with contextlib.suppress(AttributeError):
+                delattr(now, name)

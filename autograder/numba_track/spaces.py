@@ -1,0 +1,143 @@
+"""Makes one launch's arrays: its arguments, and those in shared, local and constant memory."""
+
+import math
+from collections.abc import Mapping
+from sys import _getframe
+from types import FrameType
+from typing import Any
+
+import numpy as np
+
+from autograder import limits
+from autograder.devices.geometry import checked_shared_bytes
+from autograder.numba_track import steps
+from autograder.numba_track.arrays import Array
+from autograder.numba_track.memory import ConstantMemory, Data, LocalMemory, Memory
+from autograder.numba_track.recorder import Recorder, Variable, key_of
+from autograder.numba_track.running import Refused, Unsupported, now
+from autograder.numba_track.values import Cast, DType
+from autograder.trace import Allocation, Space
+
+
+class Spaces:
+    def __init__(self, recorder: Recorder, dynamic_bytes: Any) -> None:
+        self._recorder = recorder
+        self._dynamic_bytes = checked_shared_bytes(0, dynamic_bytes, None)
+        self._dynamic = _shared_allocation(self._dynamic_bytes)
+        self._static_bytes = 0
+        self._allocations: dict[int, Allocation] = {}
+        self._variables: dict[object, Variable] = {}
+
+    def argument(self, name: str, data: Data, fresh: Mapping[int, Any]) -> Array:
+        """`fresh` has, by `id`, which bytes are defined of each array that starts as garbage."""
+        _check_element(data.dtype)
+        if not (data.flags.c_contiguous or data.flags.f_contiguous):
+            raise Unsupported("an argument that is not contiguous")
+        own = Allocation(data.nbytes, defined=fresh.get(id(data)))
+        allocation = self._allocations.setdefault(id(data), own)
+        variable = self._recorder.declare(
+            name, "global", data.shape, data.dtype, data.nbytes, allocation
+        )
+        strides = tuple(stride // data.itemsize for stride in data.strides)
+        return Array(Memory(variable, data.reshape(-1, order="A")), data.shape, strides)
+
+    def constant(self, name: str, data: Data) -> Array:
+        _check_element(data.dtype)
+        variable = self._recorder.declare(name, "constant", data.shape, data.dtype, data.nbytes)
+        return Array(ConstantMemory(variable, data.flatten()), data.shape)
+
+    def shared(self, shape: Any, dtype: Any, frame: FrameType) -> Array:
+        variable = self._declared("shared", shape, dtype, frame)
+        region, owned = variable.region, now.thread.block.shared
+        if variable not in owned:
+            if region.allocation not in owned:
+                owned[region.allocation] = np.zeros(region.size, np.uint8)
+            data = _viewed(owned[region.allocation], variable.dtype)
+            owned[variable] = Array(Memory(variable, data), region.type.shape)
+        return owned[variable]
+
+    def local(self, shape: Any, dtype: Any, frame: FrameType) -> Array:
+        variable, owned = self._declared("local", shape, dtype, frame), now.thread.locals
+        now.fuel -= steps.WAIT_UNITS
+        if variable not in owned:
+            owned[variable] = np.empty(math.prod(variable.region.type.shape), variable.dtype)
+        return Array(LocalMemory(variable, owned[variable]), variable.region.type.shape)
+
+    def reinterpret(self, memory: Memory, dtype: DType) -> Memory:
+        """The same bytes as elements of another type."""
+        region, data = memory.variable.region, _viewed(memory.data.view(np.uint8), dtype)
+        if (key := (region.number, dtype)) not in self._variables:
+            facts = (region.size, region.allocation, region.is_dynamic)
+            self._variables[key] = self._recorder.declare(
+                region.name, region.space, data.shape, dtype, *facts
+            )
+        return type(memory)(self._variables[key], data)
+
+    def _declared(self, space: Space, shape: Any, dtype: Any, frame: FrameType) -> Variable:
+        """A declaration is a place in the source, so two on one line are two arrays."""
+        dtype = np.dtype(dtype) if isinstance(dtype, str) else dtype
+        if not isinstance(dtype, Cast | np.dtype):
+            raise Refused("An array's second argument must be a type, such as float32.")
+        dtype = dtype.dtype if isinstance(dtype, Cast) else dtype
+        if variable := self._variables.get(key := (key_of(frame), shape, dtype)):
+            return variable
+        position = self._recorder.program.position(frame)
+        if (position, shape, dtype) not in self._variables:
+            name = self._recorder.program.name_given(position) or f"the {space} array"
+            variable = self._declare(name, space, _checked_shape(shape), dtype)
+            variable.line = position[0]
+            self._variables[position, shape, dtype] = variable
+        return self._variables.setdefault(key, self._variables[position, shape, dtype])
+
+    def _declare(self, name: str, space: Space, shape: tuple[int, ...], dtype: DType) -> Variable:
+        _check_element(dtype)
+        size = math.prod(shape) * dtype.itemsize
+        if space == "shared" and shape == (0,):
+            size = self._dynamic_bytes
+            shape = (size // dtype.itemsize,)
+            return self._recorder.declare(name, space, shape, dtype, size, self._dynamic, True)
+        if not size:
+            raise Refused("An array's sizes must be 1 or more.")
+        if space == "local":
+            if size > limits.LOCAL_BYTES:
+                raise Refused(
+                    f"{name} takes {size:,} bytes, and a thread has {limits.LOCAL_BYTES:,}."
+                )
+            return self._recorder.declare(name, space, shape, dtype, size)
+        self._static_bytes += size
+        checked_shared_bytes(self._static_bytes, self._dynamic_bytes, None)
+        return self._recorder.declare(name, space, shape, dtype, size, _shared_allocation(size))
+
+
+def shared_array(shape: Any, dtype: Any, alignment: int | None = None) -> Array:
+    return now.scheduler.spaces.shared(shape, dtype, _getframe(1))
+
+
+def local_array(shape: Any, dtype: Any, alignment: int | None = None) -> Array:
+    return now.scheduler.spaces.local(shape, dtype, _getframe(1))
+
+
+def constant_array(array: Any) -> Array:
+    if not (isinstance(array, Array) and isinstance(array.memory, ConstantMemory)):
+        raise Refused("cuda.const.array_like() takes a NumPy array made outside the kernel.")
+    return array
+
+
+def _shared_allocation(size: int) -> Allocation:
+    return Allocation(size, is_shared=True, defined=np.zeros(size, np.int16))
+
+
+def _viewed(data: Data, dtype: DType) -> Data:
+    return data[: len(data) // dtype.itemsize * dtype.itemsize].view(dtype)
+
+
+def _checked_shape(shape: Any) -> tuple[int, ...]:
+    sizes = shape if isinstance(shape, tuple) else (shape,)
+    if not sizes or not all(isinstance(size, int) and size >= 0 for size in sizes):
+        raise Refused("An array's shape must be a whole number, or a tuple of them.")
+    return tuple(map(int, sizes))
+
+
+def _check_element(dtype: DType) -> None:
+    if dtype.kind not in "biufc":
+        raise Unsupported(f"an array of {dtype}")

@@ -1,0 +1,9 @@
+# Expect out-of-bounds: thread n gets through.
+from numba import cuda
+
+
+@cuda.jit
+def vector_add(a, b, c, n):
+    i = cuda.blockIdx.x * cuda.blockDim.x + cuda.threadIdx.x
+    if i <= n:
+        c[i] = a[i] + b[i]

@@ -1,0 +1,23 @@
+# Expect compile-error: / makes the stride a float, which is no index.
+from numba import cuda, float32
+
+BLOCK = 256
+
+
+@cuda.jit
+def block_sum(x, partial, n):
+    s = cuda.shared.array(BLOCK, float32)
+    t = cuda.threadIdx.x
+    i = cuda.grid(1)
+
+    s[t] = x[i] if i < n else float32(0)
+
+    stride = BLOCK // 2
+    while stride > 0:
+        cuda.syncthreads()
+        if t < stride:
+            s[t] += s[t + stride]
+        stride /= 2
+
+    if t == 0:
+        partial[cuda.blockIdx.x] = s[0]

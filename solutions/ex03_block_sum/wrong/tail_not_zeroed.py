@@ -1,0 +1,24 @@
+# Expect uninitialized-read: the last block adds elements that nobody stored.
+from numba import cuda, float32
+
+BLOCK = 256
+
+
+@cuda.jit
+def block_sum(x, partial, n):
+    s = cuda.shared.array(BLOCK, float32)
+    t = cuda.threadIdx.x
+    i = cuda.grid(1)
+
+    if i < n:
+        s[t] = x[i]
+
+    stride = BLOCK // 2
+    while stride > 0:
+        cuda.syncthreads()
+        if t < stride:
+            s[t] += s[t + stride]
+        stride //= 2
+
+    if t == 0:
+        partial[cuda.blockIdx.x] = s[0]

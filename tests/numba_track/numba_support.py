@@ -1,0 +1,78 @@
+"""Runs Python answers as the grader does: in a child, so that this process's Numba is untouched."""
+
+import functools
+import textwrap
+from dataclasses import replace
+
+import numpy as np
+from support import ROOT
+
+from autograder import exercise, limits
+from autograder.comparison import wrong_results
+from autograder.findings import KernelError
+from autograder.isolation import worker
+from autograder.jobs import Job, Launch, Result
+from autograder.report import totals
+
+PROCESS = "autograder.numba_track.process"
+HEADER = "import math\nimport numpy as np\nfrom numba import cuda, float32, int32, uint32\n"
+FEW_STEPS = limits.MAX_STEPS // 50
+
+
+def handle(source, signatures, job, seed=0, max_steps=limits.MAX_STEPS, count=True, child=None):
+    request = {"source": source, "signatures": signatures, "job": job.pack()}
+    try:
+        call = (child or worker(PROCESS)).call
+        return Result.unpack(call(120, **request, seed=seed, max_steps=max_steps, count=count))
+    except KernelError as error:
+        return Result(error.findings)
+
+
+def kernel(body, parameters="out", above=""):
+    """The source of a file with a kernel `k`."""
+    body = textwrap.indent(textwrap.dedent(body).strip("\n"), "    ")
+    return f"{HEADER}{textwrap.dedent(above)}\n@cuda.jit\ndef k({parameters}):\n{body}\n"
+
+
+def job_for(grid=1, block=32, shared=0, **arrays):
+    arrays = arrays or {"out": np.zeros(np.prod(grid) * np.prod(block), np.int64)}
+    signatures = {"k": f"k({', '.join(f'void* {name}' for name in arrays)})"}
+    return signatures, Job(arrays, [], [Launch("k", grid, block, [*arrays], shared)])
+
+
+def run(source, grid=1, block=32, shared=0, seed=0, max_steps=limits.MAX_STEPS, **arrays):
+    """Launches `k` on the arrays: by default `out`, with a zero for each thread."""
+    return handle(source, *job_for(grid, block, shared, **arrays), seed, max_steps)
+
+
+def clean(source, *arguments, **named):
+    """What `out` holds after a launch that must have no finding."""
+    result = run(source, *arguments, **named)
+    assert result.findings == ()
+    return result.arrays["out"].tolist()
+
+
+@functools.cache
+def load(name):
+    [folder] = ROOT.glob(f"exercises/{name[:4]}_*")
+    return exercise.load(folder)
+
+
+def faults(name, source, max_steps=limits.MAX_STEPS, child=None):
+    """Yields the kind of each finding on the exercise's cases, and then of each spent budget."""
+    task = load(name)
+    cases = task.cases_for("numba")
+    jobs = [Job.for_case(task, case, np.random.default_rng(0)) for case in cases]
+    largest = max(jobs, key=lambda job: job.size)
+    for case, job in zip(cases, jobs, strict=True):
+        result = handle(source, task.kernels, job, 0, max_steps, job is largest, child)
+        if result.arrays is not None:
+            expected = exercise.call_with(task.reference, **job.arrays, **case.sizes)
+            wrong = wrong_results(job, result.arrays, expected)
+            result = replace(result, findings=(*result.findings, *wrong))
+        yield from (finding.kind for finding in result.findings)
+        for budget in task.budgets if result.counters else ():
+            most = budget.at_most
+            most = most if isinstance(most, int) else exercise.call_with(most, **case.sizes)
+            if totals(result.counters)[budget.counter] > most:
+                yield "over-budget"
