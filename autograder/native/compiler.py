@@ -4,6 +4,7 @@ import ast
 import ctypes
 import functools
 import linecache
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
@@ -18,8 +19,9 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _Layout = np.dtype[Any] | None  # of what a value points to; None for an integer
 _OPERATIONS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.BitAnd: "and", ast.BitOr: "or"}
 _OPERATIONS |= {ast.BitXor: "xor", ast.LShift: "shl", ast.RShift: "ashr"}
+_OPERATIONS |= {ast.FloorDiv: "udiv", ast.Mod: "urem"}
 _RELATIONS = {ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt"}
-_RELATIONS |= {ast.GtE: "ge", ast.In: "eq"}
+_RELATIONS |= {ast.GtE: "ge", ast.In: "eq", ast.NotIn: "eq"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,13 @@ class _Pointer:
         distance = f"i64 {offset}" if isinstance(offset, int) else offset
         text = f"getelementptr inbounds i8, {self.address}, {distance}"
         return _Pointer(self.address.code.emit("i8*", text), layout)
+
+    def load(self) -> Value:
+        number = self.address.load(f"i{8 * self.layout.itemsize}")
+        return number.signed(self.layout.kind == "i").resize(64).signed()
+
+    def store(self, value: Value) -> None:
+        self.address.store(value.resize(8 * self.layout.itemsize))
 
 
 _Operand = Value | _Pointer
@@ -113,18 +122,33 @@ class _Unit:
     def __init__(self) -> None:
         self.module = Module()
         self._done: dict[object, tuple[str, _Layout]] = {}
+        self._under_way: set[object] = set()
 
     def function(
         self, function: Any, layouts: tuple[_Layout, ...], exported_as: str = ""
     ) -> tuple[str, _Layout]:
         """Its name, and what it returns."""
         if (function, layouts) not in self._done:
+            if function in self._under_way:
+                raise TypeError(f"native code cannot recurse, as {function.__name__} does")
+            self._under_way.add(function)
             name = exported_as or f"@{function.__module__}.{function.__name__}.{len(self._done)}"
             code = Code(self.module, name, [_type(layout) for layout in layouts])
             result = _Body(self, code, function.__globals__).translate(function, layouts)
             code.finish(_value(result), "" if exported_as else "internal")
+            self._under_way.remove(function)
             self._done[function, layouts] = name, _layout(result)
         return self._done[function, layouts]
+
+
+def _refusal(node: ast.AST) -> TypeError:
+    return TypeError(f"native code cannot use `{ast.unparse(node)}`")
+
+
+def _apply(node: ast.BinOp | ast.AugAssign, left: Value, right: Value) -> Value:
+    if type(node.op) not in _OPERATIONS:
+        raise _refusal(node)
+    return left.binary(_OPERATIONS[type(node.op)], right)
 
 
 def _type(layout: _Layout) -> str:
@@ -167,8 +191,8 @@ class _Body:
 
     def _visit(self, node: ast.AST) -> Any:
         method = getattr(self, f"_on_{type(node).__name__}", None)
-        if method is None:
-            raise TypeError(f"native code cannot use `{ast.unparse(node)}`")
+        if method is None or (isinstance(node, ast.For | ast.While) and node.orelse):
+            raise _refusal(node)
         return method(node)
 
     def _set(self, name: object, operand: _Operand) -> None:
@@ -180,12 +204,15 @@ class _Body:
             raise TypeError(f"{name} changes its type")
         self._code.line(f"store {_value(operand)}, {slot}")
 
+    def _evaluate(self, name: object, node: ast.expr) -> None:
+        self._set(name, self._visit(node))
+
     def _get(self, name: object) -> _Operand:
         slot, layout = self._variables[name]
         return _operand(self._code.emit(_type(layout), f"load {_type(layout)}, {slot}"), layout)
 
     def _integer(self, number: int) -> Value:
-        return self._code.constant(number, "i64").signed()
+        return self._code.constant(operator.index(number), "i64").signed()
 
     def _truth(self, condition: Value) -> Value:
         return condition.signed(False).resize(64).signed()
@@ -246,8 +273,7 @@ class _Body:
             for part, value in zip(target.elts, operand, strict=True):
                 self._assign(part, value)
         else:
-            place = self._place(target)
-            place.address.store(operand.resize(8 * place.layout.itemsize))
+            self._place(target).store(operand)
 
     def _on_Expr(self, node: ast.Expr) -> None:
         if not isinstance(node.value, ast.Constant):
@@ -259,7 +285,12 @@ class _Body:
             self._assign(target, operand)
 
     def _on_AugAssign(self, node: ast.AugAssign) -> None:
-        self._assign(node.target, self._visit(ast.BinOp(node.target, node.op, node.value)))
+        if isinstance(node.target, ast.Name):
+            old = self._visit(node.target)
+            self._set(node.target.id, _apply(node, old, self._visit(node.value)))
+        else:
+            place = self._place(node.target)
+            place.store(_apply(node, place.load(), self._visit(node.value)))
 
     def _on_If(self, node: ast.If) -> None:
         self._branch(
@@ -272,9 +303,12 @@ class _Body:
     def _on_For(self, node: ast.For) -> None:
         if isinstance(node.iter, ast.Tuple):
             items, bounds = self._visit(node.iter), [self._integer(len(node.iter.elts))]
-        else:
-            assert isinstance(node.iter, ast.Call) and ast.unparse(node.iter.func) == "range"
+        elif isinstance(node.iter, ast.Call) and ast.unparse(node.iter.func) == "range":
             items, bounds = [], [self._visit(bound) for bound in node.iter.args]
+        else:
+            raise _refusal(node.iter)
+        if len(bounds) > 2:
+            raise _refusal(node.iter)
         start, stop = bounds if len(bounds) > 1 else (self._integer(0), bounds[0])
         self._set(node, start)
 
@@ -299,7 +333,8 @@ class _Body:
         self._leave_to("done")
 
     def _on_Constant(self, node: ast.Constant) -> Value:
-        assert isinstance(node.value, int)
+        if not isinstance(node.value, int):
+            raise _refusal(node)
         return self._integer(node.value)
 
     def _on_Tuple(self, node: ast.Tuple) -> list[_Operand]:
@@ -314,9 +349,7 @@ class _Body:
         if (constant := self._global(node)) is not None:
             return self._integer(constant)
         place = self._place(node)
-        if place.layout.shape:
-            return place
-        return place.address.load(f"i{8 * place.layout.itemsize}").signed().resize(64)
+        return place if place.layout.shape else place.load()
 
     _on_Subscript = _on_Attribute
 
@@ -324,41 +357,45 @@ class _Body:
         value: Value = self._visit(node.operand)
         if isinstance(node.op, ast.Not):
             return self._truth(value.compare("eq", 0))
+        if isinstance(node.op, ast.UAdd):
+            return value
         return ~value if isinstance(node.op, ast.Invert) else -value
 
     def _on_BinOp(self, node: ast.BinOp) -> Value:
-        left, right = cast(list[Value], [self._visit(node.left), self._visit(node.right)])
-        if isinstance(node.op, ast.FloorDiv | ast.Mod):
-            return left.binary("udiv" if isinstance(node.op, ast.FloorDiv) else "urem", right)
-        return left.binary(_OPERATIONS[type(node.op)], right)
+        return _apply(node, self._visit(node.left), self._visit(node.right))
 
-    def _on_Compare(self, node: ast.Compare) -> Value:
-        left, outcome = self._visit(node.left), self._integer(1)
-        for relation, operand in zip(node.ops, node.comparators, strict=True):
-            right = self._visit(operand)
-            candidates = right if isinstance(relation, ast.In) else [right]
-            tests = [left.compare(_RELATIONS[type(relation)], other) for other in candidates]
-            left, outcome = right, outcome & self._truth(functools.reduce(Value.__or__, tests))
-        return outcome
+    def _on_Compare(self, node: ast.Compare) -> _Operand:
+        def compare(left: Value, position: int) -> None:
+            relation, right = type(node.ops[position]), self._visit(node.comparators[position])
+            candidates = right if relation in (ast.In, ast.NotIn) else [right]
+            tests = [left.compare(_RELATIONS[relation], other) for other in candidates]
+            holds = functools.reduce(operator.or_, tests)
+            self._set(node, self._truth(~holds if relation is ast.NotIn else holds))
+            if position + 1 < len(node.ops):
+                self._branch(holds, lambda: compare(right, position + 1), lambda: None)
+
+        compare(self._visit(node.left), 0)
+        return self._get(node)
 
     def _on_BoolOp(self, node: ast.BoolOp) -> _Operand:
-        self._set(node, self._visit(node.values[0]))
+        self._evaluate(node, node.values[0])
+        relation = "ne" if isinstance(node.op, ast.And) else "eq"
         for operand in node.values[1:]:
-            arms = [lambda: self._set(node, self._visit(operand)), lambda: None]  # noqa: B023
-            self._branch(
-                _value(self._get(node)), *arms[:: 1 if isinstance(node.op, ast.And) else -1]
-            )
+            goes_on = _value(self._get(node)).compare(relation, 0)
+            self._branch(goes_on, functools.partial(self._evaluate, node, operand), lambda: None)
         return self._get(node)
 
     def _on_IfExp(self, node: ast.IfExp) -> _Operand:
         self._branch(
             self._visit(node.test),
-            lambda: self._set(node, self._visit(node.body)),
-            lambda: self._set(node, self._visit(node.orelse)),
+            lambda: self._evaluate(node, node.body),
+            lambda: self._evaluate(node, node.orelse),
         )
         return self._get(node)
 
     def _on_Call(self, node: ast.Call) -> _Operand:
+        if node.keywords:
+            raise _refusal(node)
         callee, operands = self._global(node.func), [self._visit(a) for a in node.args]
         if isinstance(callee, _Primitive):
             return callee.generate(*operands)
