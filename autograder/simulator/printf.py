@@ -5,6 +5,7 @@ import math
 import re
 import struct
 from collections.abc import Callable
+from fractions import Fraction
 from typing import Literal
 
 from autograder import limits
@@ -12,7 +13,7 @@ from autograder import limits
 _CONVERSION = re.compile(
     r"%([-+ #0]*)(\*|\d{0,9})(?:\.(\*|\d{0,9}))?(hh|h|ll|l|j|z|t|L)?([diuoxXcspeEfFgGaA%])"
 )
-_INTEGER_BYTES = {"hh": 1, "h": 2, None: 4}  # any other length means 8
+_INTEGER_BYTES = {"hh": 1, "h": 2, None: 4, "l": ctypes.sizeof(ctypes.c_long)}  # or else 8
 _RADIX = {"d": "d", "i": "d", "u": "d", "o": "o", "x": "x", "X": "X"}
 
 View = Callable[[int], tuple[int, int]]  # device address → host address, bytes from there on
@@ -113,8 +114,22 @@ def _format_integer(value: int, flags: str, precision: int, letter: str) -> tupl
 
 def _format_float(value: float, flags: str, precision: int, letter: str) -> tuple[str, str]:
     sign = _sign(math.copysign(1, value) < 0, flags)
-    if letter not in "aA":
+    if not math.isfinite(value):
+        prefix, text = sign, str(abs(value))
+    elif letter in "aA":
+        prefix, text = sign + "0x", _hexadecimal(abs(value), flags, precision)
+    else:
         digits = precision if precision >= 0 else 6
-        return sign, format(abs(value), f"{'#' * ('#' in flags)}.{digits}{letter}")
-    text = re.sub(r"\.?0*p", "p", abs(value).hex())
-    return sign, text.upper() if letter == "A" else text
+        prefix, text = sign, format(abs(value), f"{'#' * ('#' in flags)}.{digits}{letter}")
+    return (prefix.upper(), text.upper()) if letter.isupper() else (prefix, text)
+
+
+def _hexadecimal(value: float, flags: str, precision: int) -> str:
+    whole, fraction, exponent = re.split(r"[.p]", value.hex().removeprefix("0x"))
+    fraction = fraction.rstrip("0")
+    if 0 <= precision < len(fraction):
+        kept = round(Fraction(int(whole + fraction, 16), 16 ** (len(fraction) - precision)))
+        digits = f"{kept:0{precision + 1}x}"
+        whole, fraction = digits[0], digits[1:]
+    fraction = fraction.ljust(precision, "0")
+    return f"{whole}{'.' if fraction or '#' in flags else ''}{fraction}p{exponent}"
