@@ -126,7 +126,7 @@ class Declarations:
             line = self._attribute(entry, _LINE)
             name = str(self._attribute(entry, _NAME) or "")
             return Declaration(name, self._type(entry), line if isinstance(line, int) else 0)
-        except (RecursionError, TypeError):
+        except RecursionError:
             raise PtxError("the debug information is damaged") from None
 
     def _type(self, owner: Entry, follow_pointers: bool = True) -> CType:
@@ -134,7 +134,7 @@ class Declarations:
         entry = self._dwarf.entries.get(link) if isinstance(link, int) else None
         if entry is None:
             return VOID
-        name, size = str(entry.attributes.get(_NAME, "")), int(entry.attributes.get(_SIZE, 0))
+        name, size = str(entry.attributes.get(_NAME, "")), _number(entry.attributes.get(_SIZE, 0))
         if entry.tag in (_BASE, _ENUM):
             encoding = entry.attributes.get(_ENCODING, 0)
             return CType(_KINDS.get(encoding, "int"), name, size, is_signed=encoding not in (7, 8))
@@ -145,7 +145,7 @@ class Declarations:
             if name in _HALVES:
                 return CType("float", "half", size)
             fields = tuple(
-                (getattr(at, "offset", at), self._type(member, follow_pointers=False))
+                (_number(at), self._type(member, follow_pointers=False))
                 for member in entry.children
                 if member.tag in (_MEMBER, _BASE_CLASS)
                 and (at := member.attributes.get(_MEMBER_OFFSET)) is not None
@@ -161,9 +161,16 @@ class Declarations:
         return replace(inner, name=inner.name or name)  # a typedef names a nameless struct
 
 
+def _number(value: int | str | Location) -> int:
+    if isinstance(value, str):
+        raise PtxError("the debug information is damaged")
+    return value.offset if isinstance(value, Location) else value
+
+
 def _length(dimension: Entry) -> int:
-    length = dimension.attributes.get(_COUNT, dimension.attributes.get(_UPPER_BOUND, -1) + 1)
-    return int(length) if length < 2**31 else 0
+    last = _number(dimension.attributes.get(_UPPER_BOUND, -1))
+    length = _number(dimension.attributes.get(_COUNT, last + 1))
+    return length if length < 2**31 else 0
 
 
 def plain_name(symbol: str) -> str:

@@ -2,6 +2,7 @@
 
 import math
 import re
+import string
 import struct
 
 from autograder.ptx.syntax import (
@@ -26,12 +27,12 @@ _TOKEN = re.compile(
     r"""//[^\n]*|/\*.*?\*/|(
         [A-Za-z_$%][\w$]*(?:\.\w+(?:::\w+)*)*
       | \.[A-Za-z_]\w*
-      | \d+\.\d*(?:[eE][-+]?\d+)? | \d\w*
+      | (?:\d+\.\d*|\.\d+)(?:[eE][-+]?\d+)? | \d+[eE][-+]?\d+ | \d\w*
       | "[^"\n]*"
       | \S)""",
     re.VERBOSE | re.DOTALL | re.ASCII,
 )
-_FILE = re.compile(r'^\s*\.file\s+(\d+)\s+"(.*?)".*$', re.MULTILINE)
+_FILE = re.compile(r'^\s*\.file\s+(\d{1,9})\s+"(.*?)".*$', re.MULTILINE)
 _SPACES = {".global", ".const", ".shared", ".local", ".param"}
 _LINKAGE = {".visible", ".weak", ".common"}
 _OPAQUE_TYPES = {"texref", "surfref", "samplerref"}
@@ -42,10 +43,11 @@ _Place = tuple[int, int, int]  # file, line, column
 
 def parse(text: str, user_file: str) -> Module:
     """`user_file` ends the name of the file whose lines the instructions are to carry."""
-    files = {int(number) for number, path in _FILE.findall(text) if path.endswith(user_file)}
+    files = {int(number): path for number, path in _FILE.findall(text)}
     start = re.search(r"^\s*\.section\s", text, re.MULTILINE)
     code, sections = (text[: start.start()], text[start.start() :]) if start else (text, "")
-    parser = _Parser([token for token in _TOKEN.findall(_FILE.sub("", code)) if token], files)
+    tokens = [token for token in _TOKEN.findall(_FILE.sub("", code)) if token]
+    parser = _Parser(tokens, files, user_file)
     try:
         module = parser.module()
     except (IndexError, ValueError, KeyError, OverflowError, RecursionError, struct.error):
@@ -59,18 +61,20 @@ class _Scope:
         self.number = number
         self.names: dict[str, Register | Variable] = {}
         self.families: dict[str, int] = {}  # `%r<9>` declares the family "%r"; its bits
+        self.vectors: set[str] = set()  # registers and families that we cannot use
 
     def find(self, name: str) -> Register | Variable | None:
-        if name not in self.names and (bits := self.families.get(name.rstrip("0123456789"))):
+        if name not in self.names and (bits := self.families.get(name.rstrip(string.digits))):
             self.names[name] = Register(name, bits)
         return self.names.get(name)
 
 
 class _Parser:
-    def __init__(self, tokens: list[str], user_files: set[int]) -> None:
+    def __init__(self, tokens: list[str], files: dict[int, str], user_file: str) -> None:
         self._tokens = tokens
         self._at = 0
-        self._user_files = user_files
+        self._files, self._user_file = files, user_file
+        self._file = ""
         self._scopes: list[_Scope] = []
         self._line = 0
         self._in_library = True
@@ -107,7 +111,7 @@ class _Parser:
 
     def _function(self, is_kernel: bool) -> Function:
         self._scopes = [_Scope(0)]
-        self._line, self._in_library = 0, True
+        self._line, self._in_library, self._file = 0, True, ""
         results, _ = self._parameters()
         function = Function(self._next(), is_kernel, results, *self._parameters())
         while self._peek() not in "{;":
@@ -174,7 +178,8 @@ class _Parser:
             else:
                 self._next()
                 self._offset()
-        self._in_library = place[0] not in self._user_files
+        self._file = self._files.get(place[0], "")
+        self._in_library = not self._file.endswith(self._user_file)
         if not self._in_library:
             self._line = place[1] or self._line  # line 0 is code that belongs to several lines
         else:
@@ -185,9 +190,12 @@ class _Parser:
         return self._integer(), self._integer(), self._integer()
 
     def _registers(self) -> None:
+        is_vector = self._accept(".v2") or self._accept(".v4")
         bits, scope = TYPE_BITS[self._next()[1:]], self._scopes[-1]
         while True:
             name = self._next()
+            if is_vector:
+                scope.vectors.add(name)
             if self._accept("<"):
                 scope.families[name] = bits
                 self._skip_past(">")
@@ -251,13 +259,16 @@ class _Parser:
         if not token[0].isalpha():
             raise self.error("expected an instruction")
         opcode, *modifiers = token.split(".")
-        while self._peek().startswith("."):
+        while self._peek().startswith(".") and not _is_number(self._peek()):
             modifiers.append(self._next()[1:])
         scopes = tuple(scope.number for scope in reversed(self._scopes))
-        operands = self._operands(";")
-        return Instruction(
-            opcode, tuple(modifiers), operands, guard, self._line, self._in_library, scopes
-        )
+        start, place = self._at, (self._line, self._in_library, self._file, scopes)
+        try:
+            return Instruction(opcode, tuple(modifiers), self._operands(";"), guard, *place)
+        except PtxError:  # such as a constant expression, or a texture's coordinates
+            self._at = start
+            self._skip_past(";")
+            return Instruction(opcode, tuple(modifiers), (), guard, *place, is_understood=False)
 
     def _operands(self, closing: str) -> tuple[Operand, ...]:
         operands: list[Operand] = []
@@ -274,25 +285,31 @@ class _Parser:
             return Group(self._operands(_CLOSING[token]))
         if token == "[":
             address = Address(self._operand(), self._offset())
-            self._skip_past("]")  # a texture's coordinates follow its handle
+            self._expect("]")
             return address
         if token == "!":
             return Negated(self._operand())
-        if token == "-":
+        if token == "-" and _is_number(self._peek()):
             return _number(self._next(), negative=True)
-        if token[0].isdigit():
+        if _is_number(token):
             return _number(token)
         if not (token[0].isalpha() or token[0] in "_$%"):
             raise self.error("expected an operand")
+        name, _, part = token.partition(".")
         for scope in reversed(self._scopes):
-            if found := scope.find(token):
+            if found := scope.find(name):
+                if part or {name, name.rstrip(string.digits)} & scope.vectors:
+                    raise self.error("expected a whole scalar")
                 return found
         return Integer(32) if token == "WARP_SZ" else Name(token)
 
     def _offset(self) -> int:
         if not self._accept("+") and self._peek() != "-":
             return 0
-        return -self._integer() if self._accept("-") else self._integer()
+        sign = -1 if self._accept("-") else 1
+        if not _is_number(self._peek()):
+            raise self.error("expected an offset")
+        return sign * self._integer()
 
     def _integer(self) -> int:
         return _integer(self._next())
@@ -318,6 +335,10 @@ class _Parser:
         return self._tokens[start : self._at - 1]
 
 
+def _is_number(token: str) -> bool:
+    return token.removeprefix(".")[:1].isdigit()
+
+
 def _integer(token: str) -> int:
     token = token.removesuffix("U")
     return int(token, 8) if token.isdigit() and token[0] == "0" else int(token, 0)
@@ -327,7 +348,7 @@ def _number(token: str, negative: bool = False) -> Integer | Real:
     if bits := {"0f": 32, "0d": 64}.get(token[:2].lower()):
         return Real(int(token[2:], 16) % (1 << bits) ^ negative << (bits - 1), bits)
     sign = -1 if negative else 1
-    if "." in token:
+    if "." in token or ("e" in token.lower() and "x" not in token.lower()):
         return Real(int.from_bytes(struct.pack("<d", sign * float(token)), "little"), 64)
     return Integer(sign * _integer(token))
 
@@ -335,5 +356,6 @@ def _number(token: str, negative: bool = False) -> Integer | Real:
 def _pattern(literal: Operand, kind: str) -> int:
     if isinstance(literal, Real):
         return literal.as_pattern(TYPE_BITS[kind])
-    assert isinstance(literal, Integer)
+    if not isinstance(literal, Integer):
+        raise PtxError("a first value is no number")
     return literal.value

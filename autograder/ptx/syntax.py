@@ -92,7 +92,9 @@ class Instruction:
     guard: Operand | None
     line: int  # the innermost in the user's source, or 0
     in_library: bool
+    file: str  # the path of the source or header that it comes from
     scopes: tuple[int, ...]  # the braces around it, innermost first
+    is_understood: bool = True  # if not, its operands are missing
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
 Handler = Callable[["Lane", "Op"], None]
 
 INSTRUCTIONS: dict[str, list[Handler]] = {}  # the first that does not decline generates the code
+PLAIN: set[str] = set()  # opcodes that PTX may spell as they are; the rest are lowering's own
 PURE: set[str] = set()  # opcodes that can be dropped if nothing reads their results
 
 

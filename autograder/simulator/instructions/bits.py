@@ -2,7 +2,7 @@
 
 from autograder import trace
 from autograder.native.builder import Value
-from autograder.ptx.syntax import PtxError, Register
+from autograder.ptx.syntax import Register
 from autograder.simulator import addresses
 from autograder.simulator.codegen.lane import Lane, Type
 from autograder.simulator.instructions.rows import (
@@ -14,6 +14,7 @@ from autograder.simulator.instructions.rows import (
     operation,
 )
 from autograder.simulator.lowering.graph import Op
+from autograder.simulator.table import Unsupported
 
 _LOGICAL = f"{INTEGERS} pred"
 _ANY = f"{_LOGICAL} {FLOATS} b128"
@@ -37,7 +38,7 @@ def select_by_sign(form: Form, a: Value, b: Value, c: Value) -> Value:
 def _part_type(op: Op, count: int) -> tuple[Type, Type]:
     whole = form_of(op, "b16 b32 b64 b128", "").type
     if count not in (1, 2, 4) or whole.bits // count < 8:
-        raise PtxError(f"{whole.name} cannot be split in {count}")
+        raise Unsupported
     return whole, Type(f"b{whole.bits // count}")
 
 

@@ -1,8 +1,18 @@
 """`cvt`, between every pair of types."""
 
+import math
+from dataclasses import replace
+from functools import partial
+
 from autograder.native.builder import Value, floating, integer
 from autograder.simulator.instructions.floats import finished, numbers
-from autograder.simulator.instructions.rounding import MODES, TO_INTEGER, paired, rounded
+from autograder.simulator.instructions.rounding import (
+    MODES,
+    TO_INTEGER,
+    paired,
+    rounded,
+    rounded_to_odd,
+)
 from autograder.simulator.instructions.rows import FLOATS, INTEGERS, Form, instruction
 from autograder.simulator.table import Unsupported
 
@@ -29,21 +39,36 @@ def convert(form: Form, a: Value, b: Value | None = None) -> Value:
 
 
 def _convert(form: Form, a: Value) -> Value:
-    mode = form.choice(MODES, "rn")
-    type = "double" if form.type.is_half else floating(form.type.bits)
-    if not form.source.is_float:
-        cast = "sitofp" if a.is_signed else "uitofp"
-        value = rounded(mode, f"{cast}.{type}", lambda x: x.cast(cast, type), a)
-        # Some hosts get there by a subtraction, whose zero has a sign when rounding down.
-        return finished(form, a.compare("eq", 0).select(0.0, value), mode)
-    value = numbers(form.source, a, "ftz" in form and form.source.name == "f32")[0]
+    if form.source.is_float:
+        value = numbers(form.source, a, "ftz" in form and form.source.name == "f32")[0]
+    else:
+        value = _from_integer(form, a)
     if whole := form.choice(_WHOLE_MODES, ""):
         value = value.intrinsic(TO_INTEGER[whole[:2]])
     if not form.type.is_float:
         return _to_integer(form, value)
-    if value.type == "double" and type == "float":
+    mode, type = form.choice(MODES, "rn"), _working_type(form)
+    if (value.type, type) == ("double", "float"):
         value = rounded(mode, "narrow", lambda x: x.cast("fptrunc", "float"), value)
-    return finished(form, value.cast("fpext", type), mode)
+    elif (value.type, type) == ("float", "double"):
+        # A GPU's arithmetic makes a positive NaN and x86's a negative one, which printf would show.
+        value = value.compare("uno", value).select(math.nan, value.cast("fpext", type))
+    if form.type.name != "f32":  # in a conversion, only single precision is flushed
+        form = replace(form, modifiers=tuple(word for word in form.modifiers if word != "ftz"))
+    return finished(form, value, mode)
+
+
+def _working_type(form: Form) -> str:
+    return "double" if form.type.is_half else floating(form.type.bits)
+
+
+def _from_integer(form: Form, a: Value) -> Value:
+    cast, type = "sitofp" if a.is_signed else "uitofp", _working_type(form)
+    mode = form.choice(MODES, "rn")
+    convert = rounded_to_odd if form.type.is_half and a.bits == 64 else partial(rounded, mode)
+    value = convert(f"{cast}.{type}", lambda x: x.cast(cast, type), a)
+    # Some hosts get there by a subtraction, whose zero has a sign when rounding down.
+    return a.compare("eq", 0).select(0.0, value)
 
 
 def _to_integer(form: Form, value: Value) -> Value:

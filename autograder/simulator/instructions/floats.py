@@ -4,7 +4,6 @@ import functools
 from collections.abc import Callable
 
 from autograder.native.builder import Value
-from autograder.ptx.syntax import PtxError
 from autograder.simulator.codegen.lane import Type
 from autograder.simulator.instructions.rounding import (
     MODES,
@@ -13,9 +12,11 @@ from autograder.simulator.instructions.rounding import (
     halves,
     paired,
     rounded,
+    rounded_to_odd,
     saturated,
 )
 from autograder.simulator.instructions.rows import FLOATS, Form, instruction
+from autograder.simulator.table import Unsupported
 
 _Compute = Callable[..., Value]
 
@@ -46,6 +47,8 @@ def arithmetic(form: Form, name: str, compute: _Compute, *operands: Value) -> Va
     columns = zip(
         *(numbers(form.type, operand, "ftz" in form) for operand in operands), strict=True
     )
+    if name == "fma" and form.type.name.startswith("bf16"):  # a double can lose the addend
+        return paired([finished(form, rounded_to_odd(name, compute, *c)) for c in columns])
     return paired([finished(form, rounded(mode, name, compute, *c), mode) for c in columns])
 
 
@@ -53,7 +56,7 @@ def _row(opcode: str, modifiers: str, compute: _Compute) -> None:
     @instruction(opcode, FLOATS, f"ftz {modifiers}")
     def handler(form: Form, *operands: Value) -> Value:
         if len(operands) != compute.__code__.co_argcount:
-            raise PtxError(f"{opcode} has the wrong number of operands")
+            raise Unsupported
         return arithmetic(form, opcode, compute, *operands)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 from autograder.native.builder import Value, floating, integer
-from autograder.ptx.syntax import PtxError
 from autograder.simulator.codegen import locate
 from autograder.simulator.codegen.lane import Lane, Type
 from autograder.simulator.instructions.bits import widen_shared
@@ -48,9 +47,7 @@ class _Access:
 
     def __init__(self, lane: Lane, op: Op, form: Form, count: int) -> None:
         size = access_size(op)
-        if size != count * form.type.bits // 8:
-            raise PtxError(f"{op.spelling} has the wrong number of operands")
-        if size > _WIDEST_BYTES:
+        if size != count * form.type.bits // 8 or size > _WIDEST_BYTES:
             raise Unsupported
         self._lane, self._op = lane, op
         self.is_local: Value | None = None  # None if it surely is not
@@ -133,7 +130,7 @@ def update(lane: Lane, op: Op) -> None:
     form = form_of(op, _TYPES, f"{_SPACES} {_ORDERS} {' '.join(_UPDATES)} noftz")
     name = form.choice("add" if form.type.is_float else " ".join(_UPDATES))
     if len(op.operands) != _UPDATES[name].__code__.co_argcount or len(op.results) > 1:
-        raise PtxError(f"{op.spelling} has the wrong number of operands")
+        raise Unsupported
     access = _Access(lane, op, form, 1)
     access.check_stored_values(form.type)
     old = _load(access.host, form.type)

@@ -19,13 +19,28 @@ def rounded(mode: str, name: str, compute: Callable[..., Value], *operands: Valu
     """`compute(*operands)` with the host's rounding mode changed for that one operation."""
     if mode == "rn":
         return compute(*operands)
-    code = operands[0].code
-    name = f"@{name}.{operands[0].type}"
-    type = code.module.helper(name, compute, *operands)
-    code.call("@llvm.set.rounding", "void", code.constant(_LLVM_MODES[mode], "i32"))
-    result = code.call(name, type, *operands)
-    code.call("@llvm.set.rounding", "void", code.constant(_LLVM_MODES["rn"], "i32"))
-    return result
+
+    def in_that_mode(*values: Value) -> Value:
+        code = values[0].code
+        code.call("@llvm.set.rounding", "void", code.constant(_LLVM_MODES[mode], "i32"))
+        result = _apart(name, compute, *values)
+        code.call("@llvm.set.rounding", "void", code.constant(_LLVM_MODES["rn"], "i32"))
+        return result
+
+    return _apart(f"{name}.{mode}", in_that_mode, *operands)
+
+
+def _apart(name: str, compute: Callable[..., Value], *operands: Value) -> Value:
+    """In a function of its own. LLVM moves arithmetic across a change of mode, but not across
+    the edge of a function: one keeps the operation in, and another keeps its neighbours out."""
+    code, name = operands[0].code, f"@{name}.{operands[0].type}"
+    return code.call(name, code.module.helper(name, compute, *operands), *operands)
+
+
+def rounded_to_odd(name: str, compute: Callable[..., Value], *operands: Value) -> Value:
+    """A double that stays off every tie unless it is exact, so it can be rounded once more."""
+    below, above = (rounded(mode, name, compute, *operands) for mode in ("rm", "rp"))
+    return below.as_integer().resize(1).select(below, above)
 
 
 def flushed(a: Value, smallest: float | None = None) -> Value:

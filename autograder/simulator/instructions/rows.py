@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from autograder.native.builder import Value
-from autograder.ptx.syntax import TYPE_BITS, PtxError
+from autograder.ptx.syntax import TYPE_BITS
 from autograder.simulator.codegen.lane import Lane, Type
 from autograder.simulator.lowering.graph import Op
-from autograder.simulator.table import INSTRUCTIONS, PURE, Handler, Unsupported
+from autograder.simulator.table import INSTRUCTIONS, PLAIN, PURE, Handler, Unsupported
 
 INTEGERS = " ".join(f"{kind}{bits}" for kind in "bus" for bits in (8, 16, 32, 64))
 HALVES = "f16 f16x2 bf16 bf16x2"
@@ -81,6 +81,7 @@ def instruction(
 
     def register(function: _Function) -> _Function:
         signature = inspect.signature(function)
+        PLAIN.add(opcode)
 
         @operation(opcode, is_pure=True)
         def handler(lane: Lane, op: Op) -> None:
@@ -88,12 +89,12 @@ def instruction(
             try:
                 signature.bind(form, *op.operands)
             except TypeError:
-                raise PtxError(f"{op.spelling} has the wrong number of operands") from None
+                raise Unsupported from None
             kinds = [_operand_type(letter, form) for letter in reads.ljust(len(op.operands), "t")]
             values = [lane.read(o, kind) for o, kind in zip(op.operands, kinds, strict=False)]
             results = _tuple(function(form, *values))
             if len(results) < len(op.results):
-                raise PtxError(f"{op.spelling} has too many results")
+                raise Unsupported
             hidden: list[Value | None] = [None] * len(results)
             if lane.is_tracked(op):
                 count = len(values) if unset else moves

@@ -5,6 +5,7 @@ from autograder.simulator.lowering.ordering import components
 
 # A function this long once inlined is really called, so that nested calls cannot multiply it.
 _LONGEST_INLINED = 5000
+_DEEPEST_INLINED = 100  # inlining recurses, on Python's stack
 
 
 def parts_of(call: Instruction) -> tuple[tuple[Operand, ...], Operand, tuple[Operand, ...]]:
@@ -30,13 +31,16 @@ class CallGraph:
         self._pointed_to = [f for f in module.functions.values() if f.name in named and f.body]
         self.is_recursive = False
         self._lengths: dict[Function, int] = {}
+        depths: dict[Function, int] = {}
         for group in reversed(components([kernel], self._callees)):
-            if len(group) > 1 or group[0] in self._callees(group[0]):
+            function, callees = group[0], self._callees(group[0])
+            if len(group) > 1 or function in callees:
                 self.is_recursive = True
                 continue
-            length = sum(self._lengths.get(callee, 0) for callee in self._callees(group[0]))
-            if (length := length + len(group[0].body or ())) <= _LONGEST_INLINED:
-                self._lengths[group[0]] = length
+            length = len(function.body or ()) + sum(self._lengths.get(c, 0) for c in callees)
+            depth = 1 + max((depths.get(callee, 0) for callee in callees), default=0)
+            if length <= _LONGEST_INLINED and depth <= _DEEPEST_INLINED:
+                self._lengths[function], depths[function] = length, depth
 
     def is_inlined(self, function: Function) -> bool:
         return function in self._lengths

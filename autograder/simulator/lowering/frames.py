@@ -3,6 +3,7 @@
 import bisect
 from collections.abc import Sequence
 
+from autograder import limits
 from autograder.findings import Finding, KernelError
 from autograder.ptx import syntax
 from autograder.ptx.declarations import Declaration
@@ -119,6 +120,9 @@ class Frame:
     def parameter(self, operand: syntax.Operand) -> Parameter:
         if not (isinstance(operand, Variable) and operand.space == "param"):
             raise PtxError(f"a call in {self.function.name} passes something other than a .param")
+        if operand.size > limits.LOCAL_BYTES:
+            message = f"A call passes {operand.size:,} bytes by value. Pass a pointer instead."
+            raise KernelError(Finding("limit", "too much local memory", message))
         if operand not in self._parameters:
             self._parameters[operand] = Parameter(LocalVariable(operand.size, self.is_per_call))
         return self._parameters[operand]

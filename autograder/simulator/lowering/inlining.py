@@ -4,7 +4,6 @@ Inlining gives every operation a fixed call stack. That is what tells two uses o
 apart, and what puts a fault inside an intrinsic on the user's line that called it.
 """
 
-import re
 from collections.abc import Sequence
 
 from autograder import limits, trace
@@ -18,14 +17,15 @@ from autograder.simulator.lowering.cursor import Cursor
 from autograder.simulator.lowering.frames import Frame, Storage
 from autograder.simulator.lowering.graph import Kernel, Origin, Segment
 from autograder.simulator.lowering.parameters import Parameter, Parameters
-from autograder.simulator.lowering.translating import translate
+from autograder.simulator.lowering.translating import decline, translate
 from autograder.simulator.symbols import Symbols
-
-_GRID_SYNC = re.compile(r"cooperative_groups.*grid_group4sync|cooperative_groups.*4grid4sync")
 
 
 def inline(symbols: Symbols, name: str) -> Kernel:
-    return _Inliner(symbols, symbols.module.functions[name]).kernel()
+    function = symbols.module.functions.get(name)
+    if not (function and function.is_kernel and function.body is not None):
+        raise PtxError(f"the kernel {name} is missing")
+    return _Inliner(symbols, function).kernel()
 
 
 class _Inliner:
@@ -91,7 +91,11 @@ class _Inliner:
                 cursor.branch(guard, target)
                 continue
             with cursor.only_if(guard):
-                if statement.opcode == "call":
+                if not statement.is_understood:
+                    decline(cursor, statement)
+                elif self._refuses_grid_sync(statement):
+                    cursor.unsupported("a grid-wide sync()")
+                elif statement.opcode == "call":
                     self._call(cursor, frame, statement)
                 elif statement.opcode == "brx" and len(statement.operands) == 2:
                     index, table = statement.operands
@@ -103,6 +107,14 @@ class _Inliner:
                 else:
                     translate(cursor, frame, self._parameters, statement)
         cursor.go_on_at(end)
+
+    def _refuses_grid_sync(self, statement: Instruction) -> bool:
+        """NVIDIA's header traps on finding no workspace for the grid, which we never give it."""
+        traps = statement.opcode == "trap" or Name("__trap") in statement.operands
+        if not (traps and statement.file.endswith("cooperative_groups.h")):
+            return False
+        functions = self._symbols.module.functions.values()
+        return any(Name("%envreg1") in i.operands for f in functions for i in f.instructions())
 
     def _call(self, cursor: Cursor, frame: Frame, call: Instruction) -> None:
         results, callee, arguments = parts_of(call)
@@ -129,9 +141,7 @@ class _Inliner:
     ) -> None:
         if (len(outputs), len(inputs)) != (len(function.results), len(function.parameters)):
             raise PtxError(f"a call of {function.name} does not match its declaration")
-        if _GRID_SYNC.search(function.name):
-            cursor.unsupported("a grid-wide sync()")
-        elif function.body is None:
+        if function.body is None:
             self._external(cursor, function.name, outputs, inputs)
         elif self._calls.is_inlined(function):
             frame = Frame(self._storage, function, caller.is_per_call, [*outputs, *inputs])

@@ -12,7 +12,6 @@ from autograder.ptx.syntax import (
     Instruction,
     Integer,
     Name,
-    PtxError,
     Register,
     Variable,
 )
@@ -21,9 +20,18 @@ from autograder.simulator.lowering.cursor import Cursor
 from autograder.simulator.lowering.frames import Frame
 from autograder.simulator.lowering.graph import Argument, Local, Operand
 from autograder.simulator.lowering.parameters import Parameters
-from autograder.simulator.table import INSTRUCTIONS
+from autograder.simulator.table import PLAIN, Unsupported
 
 _CARRY = Register("carry", 1)  # the flag that `add.cc` sets and `addc` uses
+_FEATURES = {  # what we cannot run, in a CUDA programmer's words
+    **dict.fromkeys(("tex", "tld4", "txq"), "textures"),
+    **dict.fromkeys(("suld", "sust", "sured", "suq"), "surfaces"),
+    **dict.fromkeys(("wmma", "mma", "wgmma", "ldmatrix", "stmatrix"), "code for tensor cores"),
+    **dict.fromkeys(("bar", "barrier"), "a barrier among a part of the block"),
+    **dict.fromkeys(("alloca", "stacksave", "stackrestore"), "alloca()"),
+    "cp": "asynchronous copies",
+    "mbarrier": "asynchronous barriers",
+}
 
 
 @dataclass(frozen=True)
@@ -35,15 +43,18 @@ class _Statement:
     modifiers: tuple[str, ...]
     operands: tuple[syntax.Operand, ...]
 
-    def expect(self, *counts: int) -> None:
-        if len(self.operands) not in counts:
-            raise PtxError(f"{self.opcode} has {len(self.operands)} operands")
+    def expect(self, count: int) -> None:
+        if len(self.operands) != count:
+            raise Unsupported
 
     def results(self, operand: syntax.Operand) -> list[Register]:
         return [self.frame.register(item) for item in _items(operand)]
 
+    def value(self, operand: syntax.Operand) -> Operand:
+        return self.frame.value(self.cursor, operand)
+
     def values(self, *operands: syntax.Operand) -> list[Operand]:
-        return [self.frame.value(self.cursor, item) for o in operands for item in _items(o)]
+        return [self.value(item) for o in operands for item in _items(o)]
 
     def collect(self, row: int, bits: int = 32) -> Register:
         return self.cursor.emit_one("collect", (), bits, Integer(row))
@@ -52,9 +63,6 @@ class _Statement:
         lanes = self.cursor.emit_one("mov", ("b32",), 32, mask)
         self.cursor.emit("offer", (), [], [lanes, *offered])
         self.cursor.end(ending, trace.SYNCWARP, name)
-
-    def unsupported(self) -> None:
-        self.cursor.unsupported(f"the PTX instruction {'.'.join((self.opcode, *self.modifiers))}")
 
 
 _Translator = Callable[[_Statement], None]
@@ -65,7 +73,16 @@ def translate(cursor: Cursor, frame: Frame, parameters: Parameters, source: Inst
     statement = _Statement(
         cursor, frame, parameters, source.opcode, source.modifiers, source.operands
     )
-    _TRANSLATORS.get(source.opcode, _plain)(statement)
+    try:
+        _TRANSLATORS.get(source.opcode, _plain)(statement)
+    except Unsupported:
+        decline(cursor, source)
+
+
+def decline(cursor: Cursor, source: Instruction) -> None:
+    spelling = ".".join((source.opcode, *source.modifiers))
+    name = f"the PTX instruction {spelling}" + " with these operands" * (not source.is_understood)
+    cursor.unsupported(_FEATURES.get(source.opcode, name))
 
 
 def _translates(*opcodes: str) -> Callable[[_Translator], _Translator]:
@@ -77,12 +94,14 @@ def _translates(*opcodes: str) -> Callable[[_Translator], _Translator]:
 
 
 def _items(operand: syntax.Operand) -> tuple[syntax.Operand, ...]:
+    if operand == Group(()):
+        raise Unsupported
     return operand.items if isinstance(operand, Group) else (operand,)
 
 
 def _plain(s: _Statement) -> None:
-    if s.opcode not in INSTRUCTIONS or not s.operands:
-        return s.unsupported()
+    if s.opcode not in PLAIN or not s.operands:
+        raise Unsupported
     results, operands = s.results(s.operands[0]), s.values(*s.operands[1:])
     if s.opcode in ("addc", "subc", "madc"):
         operands.append(s.frame.register(_CARRY))
@@ -114,13 +133,20 @@ def _test_space(s: _Statement) -> None:
     _plain(replace(s, modifiers=(*s.modifiers, "u64")))
 
 
+@_translates("activemask")
+def _active_mask(s: _Statement) -> None:
+    s.expect(1)
+    s.cursor.emit("activemask", (), s.results(s.operands[0]), [])
+
+
 @_translates("add")
 def _add(s: _Statement) -> None:
-    if len(s.operands) == 3 and isinstance(offset := s.operands[2], Integer):  # noqa: SIM102
-        if depot := s.frame.depot(s.operands[1]):
-            s.cursor.emit("mov", ("b64",), s.results(s.operands[0]), [depot.at(offset.value)])
-            return
-    _plain(s)
+    s.expect(3)
+    target, base, offset = s.operands
+    if isinstance(offset, Integer) and (depot := s.frame.depot(base)):
+        s.cursor.emit("mov", ("b64",), s.results(target), [depot.at(offset.value)])
+    else:
+        _plain(s)
 
 
 @_translates("ld", "ldu", "st", "atom", "red")
@@ -129,7 +155,7 @@ def _access(s: _Statement) -> None:
     has_result = s.opcode not in ("st", "red")
     address = s.operands[has_result] if len(s.operands) > has_result else None
     if not isinstance(address, Address):
-        raise PtxError(f"{s.opcode} has no address")
+        raise Unsupported
     results = s.results(s.operands[0]) if has_result else []
     values = s.values(*s.operands[has_result + 1 :])
     base, offset = address.base, address.offset
@@ -148,7 +174,7 @@ def _access(s: _Statement) -> None:
         pointer, offset = depot.at(offset), 0
         operands: list[Operand] = [pointer, *values]
     else:
-        operands = [*s.values(base), *values]
+        operands = [s.value(base), *values]
     s.cursor.emit(opcode, s.modifiers, results, operands, offset)
 
 
@@ -176,12 +202,12 @@ def _exit(s: _Statement) -> None:
 def _barrier(s: _Statement) -> None:
     if "warp" in s.modifiers:
         s.expect(1)
-        return s.meet(state.MEET, "__syncwarp", *s.values(*s.operands))
+        return s.meet(state.MEET, "__syncwarp", s.value(s.operands[0]))
     if "sync" in s.modifiers and len(s.operands) == 1:
         return s.cursor.end(state.BARRIER, trace.BARRIER)
     if "red" not in s.modifiers or len(s.operands) != 3:
-        return s.unsupported()  # a barrier among a part of the block
-    s.cursor.emit("offer", (), [], [Integer(0), *s.values(s.operands[2])])
+        raise Unsupported
+    s.cursor.emit("offer", (), [], [Integer(0), s.value(s.operands[2])])
     s.cursor.end(state.COUNTING_BARRIER, trace.BARRIER)
     outcome: list[Operand] = [s.collect(state.RESULT), s.collect(state.DETAIL)]
     s.cursor.emit("tally", s.modifiers, s.results(s.operands[0]), outcome)
@@ -190,9 +216,9 @@ def _barrier(s: _Statement) -> None:
 @_translates("vote", "match")
 def _vote(s: _Statement) -> None:
     if "sync" not in s.modifiers:
-        return s.unsupported()
+        raise Unsupported
     s.expect(3)
-    value, mask = s.values(s.operands[1])[0], s.values(s.operands[2])[0]
+    value, mask = map(s.value, s.operands[1:])
     kind = s.modifiers[-1:] if s.opcode == "match" else ("pred",)
     value = s.cursor.emit_one("mov", kind, TYPE_BITS.get(kind[0], 32), value)
     mode = next((m for m in s.modifiers if m in ("all", "any", "ballot")), "uni")
@@ -207,11 +233,11 @@ def _vote(s: _Statement) -> None:
 @_translates("shfl")
 def _shuffle(s: _Statement) -> None:
     if "sync" not in s.modifiers:
-        return s.unsupported()
+        raise Unsupported
     s.expect(5)
     result, *in_range = s.results(s.operands[0])
-    value, distance, bounds, mask = (s.values(operand)[0] for operand in s.operands[1:])
-    lane, source = s.values(Name("%laneid"))[0], Register("", 32)
+    value, distance, bounds, mask = map(s.value, s.operands[1:])
+    lane, source = s.value(Name("%laneid")), Register("", 32)
     s.cursor.emit("shfl", s.modifiers, [source, *in_range], [lane, distance, bounds])
     mode = next((f"_{m}" for m in s.modifiers if m in ("up", "down", "bfly")), "")
     value = s.cursor.emit_one("mov", ("b32",), 32, value)
