@@ -112,8 +112,9 @@ def _build(source: str, options: list[str], name_expressions: list[str]) -> dict
 def _cubin(
     source: str, options: list[str], name_expressions: list[str], sm: int, driver: list[int] | None
 ) -> dict[str, Any]:
-    asked, options = _split_options(options)
-    target = asked if _number(asked) == sm else str(sm)  # sm_90a is a way to build for sm_90
+    asked = [match[1] for option in options if (match := _ARCH.fullmatch(option))]
+    target = [str(sm), *(name for name in asked if _number(name) == sm)][-1]  # as sm_90a is for 90
+    _, options = _split_options(options)
     compiler = nvrtc.choose(sm, (driver[0], driver[1]) if driver else None)
     request = _Request(compiler, source, options, name_expressions)
 

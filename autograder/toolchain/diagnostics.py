@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from pathlib import PurePath
 
 from autograder.findings import Finding
 
@@ -53,6 +54,8 @@ def parse(log: str) -> list[Diagnostic]:
         if not file.endswith(FILE_NAME):
             # A message from inside a header ends with the line that instantiated the template.
             line = (_USER_LINE.findall(log, heading.end(), end) or ["0"])[-1]
+            if line == "0" and severity != "warning" and PurePath(file).suffix:
+                text = f"{text.rstrip('.')} ({PurePath(file).name}, line {heading[2]})"
         text = re.sub(r" of \S*" + FILE_NAME, "", text)[:_LONGEST_MESSAGE]
         found.append(Diagnostic(severity != "warning", int(number or 0), int(line), text))
     return found

@@ -54,7 +54,7 @@ def how_to_build_for(sm: int, driver: Version | None) -> str:
         known = ", ".join(f"sm_{n}" for n in sorted(FIRST_CUDA) if not is_dropped(n, min(_WHEELS)))
         return f"No GPU has that SM. These exist: {known}."
     if is_dropped(sm, OLDEST_CUDA[0]):
-        return "CUDA 12 and 13 do not support so old a GPU. Use the simulator: --device sim"
+        return "CUDA 12 and 13 do not support so old a GPU; the simulator needs none."
     major = max(FIRST_CUDA.get(sm, (max(_WHEELS), 0)), OLDEST_CUDA)[0]
     if not loads((major, 0), driver):
         return f"That takes CUDA {major}: update the driver to {FIRST_DRIVER[major, 0]} or later."
