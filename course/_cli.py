@@ -10,7 +10,7 @@ import typer
 from autograder.findings import CourseError
 from autograder.isolation import describe_failure
 from autograder.text import printable
-from course._commands import compile_kernels, grade, init, list_exercises
+from course._commands import compile_kernels, doctor, grade, init, list_exercises
 
 app = typer.Typer(
     help="Learn CUDA, with a grader that finds races and needs no GPU.",
@@ -24,6 +24,7 @@ app.command("init")(init.run)
 app.command("list")(list_exercises.run)
 app.command("grade")(grade.run)
 app.command("compile")(compile_kernels.run)
+app.command("doctor")(doctor.run)
 
 
 def main() -> None:

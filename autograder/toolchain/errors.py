@@ -48,7 +48,7 @@ ERRORS = {
         "\"$LD_LIBRARY_PATH\" | tr : '\\n' | grep -v stubs | paste -sd: -)`.",
     ),
     35: CudaError(
-        "insufficient-driver",
+        "toolkit-newer-than-driver",
         "InsufficientDriver INSUFFICIENT_DRIVER",
         "CUDA driver version is insufficient for CUDA runtime version",
         "NVIDIA's driver is missing, or too old for the CUDA libraries in use.",
@@ -63,6 +63,13 @@ ERRORS = {
         "Another process has the GPU to itself.",
         "See which with `nvidia-smi`, and wait for it or pick another GPU: "
         "`export CUDA_VISIBLE_DEVICES=1`.",
+    ),
+    98: CudaError(
+        "wrong-sm",
+        "InvalidDeviceFunction",
+        "invalid device function",
+        "The kernel does not exist on this GPU, most often because it was built for another SM.",
+        "Rebuild on this machine with `nvcc -arch=native`.",
     ),
     100: CudaError(
         "no-visible-gpu",

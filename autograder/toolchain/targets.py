@@ -4,6 +4,7 @@ Version = tuple[int, int]
 
 OLDEST_CUDA = (12, 0)  # that we compile with
 FIRST_DRIVER = {  # the first driver branch that runs each CUDA version
+    (9, 0): 384, (9, 1): 390, (9, 2): 396, (10, 0): 410, (10, 1): 418, (10, 2): 440,
     (11, 0): 450, (11, 1): 455, (11, 2): 460, (11, 3): 465, (11, 4): 470, (11, 5): 495,
     (11, 6): 510, (11, 7): 515, (11, 8): 520, (12, 0): 525, (12, 1): 530, (12, 2): 535,
     (12, 3): 545, (12, 4): 550, (12, 5): 555, (12, 6): 560, (12, 7): 565, (12, 8): 570,
@@ -19,6 +20,7 @@ _DROPPED_IN = {  # the CUDA major version that no longer builds for each SM
     30: 11, 35: 12, 37: 12,
     **dict.fromkeys((50, 52, 53, 60, 61, 62, 70, 72, 101), 13),
 }  # fmt: skip
+_BRANCH_STEP = 5  # between the numbers of one driver branch and the next
 _STILL_GROWING_FROM = 100  # new CUDA versions add SMs from here on
 _WHEELS = {
     12: ("nvidia-cuda-nvrtc-cu12", "nvidia-cuda-runtime-cu12", "nvidia-cuda-cccl-cu12"),
@@ -28,6 +30,13 @@ _WHEELS = {
 
 def dotted(version: Version) -> str:
     return f"{version[0]}.{version[1]}"
+
+
+def cuda_of_driver(branch: int) -> Version | None:
+    """None for a driver outside the table, which may run more than we know of."""
+    if branch >= max(FIRST_DRIVER.values()) + _BRANCH_STEP:
+        return None
+    return max((cuda for cuda, first in FIRST_DRIVER.items() if first <= branch), default=None)
 
 
 def is_dropped(sm: int, major: int) -> bool:

@@ -1,0 +1,60 @@
+"""What the course can do on a set-up, whatever else is wrong with it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from autograder.toolchain import targets
+from autograder.toolchain.doctor import fixes
+from autograder.toolchain.doctor.problems import Problem
+from autograder.toolchain.doctor.setup import Card, Setup
+
+# The course builds its own cubins, so nvcc's troubles do not keep it off a GPU. These do.
+_STOPS_THE_GPU = {"no-driver", "driver-fails", "driver-mismatch", "stub-library", "no-visible-gpu"}
+_STOPS_THE_GPU |= {"no-compiler", "no-cupy", "two-cupys", "wrong-cupy", "cupy-fails"}
+
+
+@dataclass(frozen=True)
+class Ability:
+    what: str
+    works: bool | None  # None if there is no telling
+    detail: str
+
+
+def find(setup: Setup, problems: Sequence[Problem]) -> Iterator[Ability]:
+    kinds = [problem.kind for problem in problems]
+    obstacle = next((f"see {kind}" for kind in kinds if kind in _STOPS_THE_GPU), None)
+    if setup.is_local:
+        compiles = "no-compiler" not in kinds
+        yield Ability("CUDA C on the simulator", compiles, "" if compiles else "see no-compiler")
+        has_numba = "numba" in setup.packages
+        yield Ability("Numba on the simulator", has_numba, "" if has_numba else "pip install numba")
+        if not setup.cards:
+            absence = "there is none, which costs only the timings"
+            if (value := setup.symptoms.get("hidden")) is not None:
+                absence = f"none is visible with CUDA_VISIBLE_DEVICES={value!r}"
+            yield Ability(
+                "Kernels on a GPU", False, obstacle if setup.errors and obstacle else absence
+            )
+    for card in setup.cards:
+        yield Ability(
+            f"The course on {card}", *((False, obstacle) if obstacle else _on(card, setup))
+        )
+
+
+def _on(card: Card, setup: Setup) -> tuple[bool | None, str]:
+    if not card.sm:
+        return (
+            None,
+            "to tell, add the output of `nvidia-smi --query-gpu=name,compute_cap --format=csv`",
+        )
+    if setup.is_local:
+        if version := fixes.nvrtc_for(card.sm, setup):
+            return True, f"with cubins from NVRTC {targets.dotted(version)}"
+        return False, "see unsuitable-nvrtc"
+    major = max(targets.FIRST_CUDA.get(card.sm, (0, 0)), targets.OLDEST_CUDA)[0]
+    if targets.is_dropped(card.sm, major) or not targets.loads((major, 0), setup.oldest_cuda):
+        return False, targets.how_to_build_for(card.sm, setup.oldest_cuda)
+    return (
+        None,
+        "it builds its own cubins and needs CuPy; to be sure, run `course doctor` there",
+    )

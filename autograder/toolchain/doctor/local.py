@@ -1,0 +1,107 @@
+"""Examines this machine. A broken driver or CuPy can crash or hang, so a child process looks."""
+
+import contextlib
+import importlib
+import importlib.metadata
+import os
+import re
+import shutil
+import subprocess
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+from autograder import toolchain
+from autograder.findings import CourseError, KernelError
+from autograder.isolation import ChildDied, Overrun, Worker
+from autograder.toolchain import driver, nvrtc
+from autograder.toolchain.doctor import pasted
+from autograder.toolchain.doctor.setup import PACKAGES, Card, Node, Setup
+
+_LOOK_SECONDS = 20  # waking eight idle GPUs takes several
+_TRIAL_KERNEL = "__global__ void trial(int* x) { *x = 1; }"
+_NO_GPU = {0, driver.NO_DRIVER, driver.NO_DEVICE}
+
+
+def examine() -> Setup:
+    symptoms: dict[str, str] = {}
+    packages = _packages()
+    with contextlib.closing(Worker(__name__)) as child:
+
+        def ask(question: str, symptom: str) -> Any:
+            try:
+                return child.call(_LOOK_SECONDS, question=question)
+            except Overrun as overrun:
+                symptoms[symptom] = f"It was stopped after {overrun}."
+            except ChildDied:
+                symptoms[symptom] = "It crashed the process."
+            except CourseError as error:
+                symptoms[symptom] = str(error)
+            return None
+
+        found = ask("driver", "driver-fails") or asdict(driver.Driver(None, (), 0))
+        nvrtcs = ask("nvrtcs", "compiler-fails") or []
+        if found["gpus"] and any(name.startswith("cupy") for name in packages):
+            ask("cupy", "cupy-fails")
+    try:
+        toolchain.build(_TRIAL_KERNEL)
+    except (CourseError, KernelError) as error:
+        symptoms["compiler-fails"] = str(error)
+    if found["error"] == driver.NO_DEVICE and "CUDA_VISIBLE_DEVICES" in os.environ:
+        symptoms["hidden"] = os.environ["CUDA_VISIBLE_DEVICES"]
+    node = Node(
+        cards=tuple(Card(gpu["name"], gpu["sm"]) for gpu in found["gpus"]),
+        driver=_ask_tool("nvidia-smi", "--query-gpu=driver_version", "--format=csv").driver,
+        cuda=found["version"] and tuple(found["version"]),
+        toolkit=_ask_tool("nvcc", "--version").toolkit,
+    )
+    return Setup(
+        nodes=(node,),
+        nvrtcs=tuple(dict.fromkeys(map(tuple, nvrtcs))),
+        packages=packages,
+        lists_all_packages=True,
+        is_local=True,
+        errors=frozenset({found["error"]} - _NO_GPU),
+        symptoms=symptoms,
+    )
+
+
+def handle(question: str) -> Any:
+    """Runs in the child."""
+    answers = {
+        "driver": lambda: asdict(driver.probe()),
+        "nvrtcs": lambda: [compiler.version for compiler in nvrtc.available()],
+        "cupy": _import_cupy,
+    }
+    return answers[question]()
+
+
+def _import_cupy() -> None:
+    try:
+        importlib.import_module("cupy")
+    except Exception as error:
+        cause = error.__cause__ or error  # CuPy wraps it in a page of advice
+        raise CourseError(f"{type(cause).__name__}: {' '.join(str(cause).split())[:300]}") from None
+
+
+def _packages() -> dict[str, str]:
+    found: dict[str, str] = {}
+    for distribution in importlib.metadata.distributions():
+        with contextlib.suppress(OSError, ValueError, KeyError, TypeError):  # a half-removed one
+            name = re.sub("_", "-", distribution.name).lower()
+            if re.fullmatch(PACKAGES, name):
+                found.setdefault(name, distribution.version)
+    return found
+
+
+def _ask_tool(name: str, *arguments: str) -> Node:
+    """What one of NVIDIA's programs says of this machine, if it is there and answers."""
+    homes = (os.environ.get("CUDA_HOME"), os.environ.get("CUDA_PATH"), "/usr/local/cuda")
+    elsewhere = os.pathsep.join(str(Path(home, "bin")) for home in homes if home)
+    if program := shutil.which(name) or shutil.which(name, path=elsewhere):
+        with contextlib.suppress(OSError, subprocess.SubprocessError):
+            said = subprocess.check_output(
+                [program, *arguments], stderr=subprocess.DEVNULL, timeout=_LOOK_SECONDS
+            )
+            return pasted.read(said).nodes[0]
+    return Node()
