@@ -1,0 +1,51 @@
+import numpy as np
+
+from autograder.exercise import Budget, Case, Close, Exercise, Output, blocks_for, varied
+
+SIDE = 16
+WARPS = SIDE * SIDE // 32
+
+
+def arrays(rng, M, N, K):
+    return {"A": varied(rng, M, K), "B": varied(rng, K, N), "C": Output((M, N))}
+
+
+def launch(matmul, A, B, C, M, N, K):
+    grid = (blocks_for(N, SIDE), blocks_for(M, SIDE))
+    matmul(grid, (SIDE, SIDE), (A, B, C, np.int32(M), np.int32(N), np.int32(K)))
+
+
+def reference(A, B, K):
+    A, B = A.astype(np.float64), B.astype(np.float64)
+    return {"C": Close.to_sum(A @ B, abs(A) @ abs(B), terms=K)}
+
+
+def load_sectors(M, N, K):
+    """Per warp and k: about 5 with x along N, 10 if the sum is kept in C, 16 with x along M."""
+    return 12 * WARPS * blocks_for(M, SIDE) * blocks_for(N, SIDE) * K
+
+
+exercise = Exercise(
+    title="Multiply matrices",
+    chapter="Grids",
+    signatures=["matmul(const float* A, const float* B, float* C, int M, int N, int K)"],
+    cases=[
+        Case(M=19, N=35, K=7),
+        Case(M=1, N=1, K=1),
+        Case(M=16, N=16, K=16),
+        Case(M=40, N=5, K=53),
+        Case(M=45, N=62, K=30),
+    ],
+    full_size=Case(M=1000, N=1100, K=900),
+    flops=lambda M, N, K: 2 * M * N * K,
+    arrays=arrays,
+    launch=launch,
+    reference=reference,
+    budgets=[
+        Budget(
+            "global_load_sectors",
+            at_most=load_sectors,
+            advice="Use blocks of 16 by 16, and let threadIdx.x pick the column of C, not the row.",
+        )
+    ],
+)

@@ -1,0 +1,13 @@
+// Expect global-race: each block walks over the next one's elements.
+
+extern "C" __global__ void saxpy(float a, const float* x, float* y, int* handled, int n) {
+    int thread = blockIdx.x * blockDim.x + threadIdx.x;
+    int stride = blockDim.x;
+
+    int count = 0;
+    for (int i = thread; i < n; i += stride) {
+        y[i] = a * x[i] + y[i];
+        ++count;
+    }
+    handled[thread] = count;
+}

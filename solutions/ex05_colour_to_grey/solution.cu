@@ -1,0 +1,14 @@
+extern "C" __global__ void to_grey(const unsigned char* rgb, unsigned char* grey,
+                                   int width, int height) {
+    int column = blockIdx.x * blockDim.x + threadIdx.x;
+    int row = blockIdx.y * blockDim.y + threadIdx.y;
+
+    // Test each direction by itself: a column past the edge has the flat index of a real pixel.
+    if (column < width && row < height) {
+        int pixel = row * width + column;
+        int red = rgb[3 * pixel];
+        int green = rgb[3 * pixel + 1];
+        int blue = rgb[3 * pixel + 2];
+        grey[pixel] = (299 * red + 587 * green + 114 * blue) / 1000;
+    }
+}

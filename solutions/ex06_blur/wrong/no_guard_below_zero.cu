@@ -1,0 +1,20 @@
+// Expect out-of-bounds: the window sticks out above the first row.
+
+extern "C" __global__ void blur(const unsigned char* image, unsigned char* blurred,
+                                int width, int height, int radius) {
+    int column = blockIdx.x * blockDim.x + threadIdx.x;
+    int row = blockIdx.y * blockDim.y + threadIdx.y;
+    if (column >= width || row >= height) return;
+
+    int sum = 0;
+    int count = 0;
+    for (int r = row - radius; r <= row + radius; ++r) {
+        for (int c = column - radius; c <= column + radius; ++c) {
+            if (r < height && c < width) {
+                sum += image[r * width + c];
+                ++count;
+            }
+        }
+    }
+    blurred[row * width + column] = sum / count;
+}

@@ -1,0 +1,17 @@
+// Expect shared-race: a thread reads the tile before another has filled it.
+
+#define TILE 16
+
+extern "C" __global__ void transpose(const float* A, float* T, int rows, int columns) {
+    __shared__ float tile[TILE][TILE];
+    int x = threadIdx.x, y = threadIdx.y;
+    int top = blockIdx.y * TILE, left = blockIdx.x * TILE;
+
+    if (top + y < rows && left + x < columns) {
+        tile[y][x] = A[(top + y) * columns + left + x];
+    }
+
+    if (left + y < columns && top + x < rows) {
+        T[(left + y) * rows + top + x] = tile[x][y];
+    }
+}

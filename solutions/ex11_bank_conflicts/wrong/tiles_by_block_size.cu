@@ -1,0 +1,25 @@
+// Expect wrong-result: a tile is 32 rows high, though a block is 8.
+
+#define TILE 32
+#define BLOCK_ROWS 8
+
+extern "C" __global__ void transpose(const float* A, float* T, int rows, int columns) {
+    __shared__ float tile[TILE][TILE + 1];
+    int x = threadIdx.x;
+    int top = blockIdx.y * blockDim.y, left = blockIdx.x * TILE;
+
+    for (int step = 0; step < TILE; step += BLOCK_ROWS) {
+        int y = step + threadIdx.y;
+        if (top + y < rows && left + x < columns) {
+            tile[y][x] = A[(top + y) * columns + left + x];
+        }
+    }
+    __syncthreads();
+
+    for (int step = 0; step < TILE; step += BLOCK_ROWS) {
+        int y = step + threadIdx.y;
+        if (left + y < columns && top + x < rows) {
+            T[(left + y) * rows + top + x] = tile[x][y];
+        }
+    }
+}

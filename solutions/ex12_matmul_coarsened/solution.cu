@@ -1,0 +1,38 @@
+#define TILE 16
+#define COARSE 4
+
+extern "C" __global__ void matmul_coarsened(const float* A, const float* B, float* C,
+                                            int M, int N, int K) {
+    __shared__ float a_tile[TILE][TILE];
+    __shared__ float b_tiles[COARSE][TILE][TILE];
+    int x = threadIdx.x, y = threadIdx.y;
+    int row = blockIdx.y * TILE + y;
+    // A thread's columns are a tile apart, so that neighbouring threads stay side by side.
+    int first = blockIdx.x * COARSE * TILE + x;
+
+    // The compiler unrolls the loops over c, and can then keep each sum in a register.
+    float sums[COARSE] = {};
+    for (int start = 0; start < K; start += TILE) {
+        a_tile[y][x] = row < M && start + x < K ? A[row * K + start + x] : 0.0f;
+        for (int c = 0; c < COARSE; ++c) {
+            int column = first + c * TILE;
+            b_tiles[c][y][x] = start + y < K && column < N ? B[(start + y) * N + column] : 0.0f;
+        }
+        __syncthreads();  // all five tiles are whole
+
+        for (int k = 0; k < TILE; ++k) {
+            float a = a_tile[y][k];  // read once, used four times
+            for (int c = 0; c < COARSE; ++c) {
+                sums[c] += a * b_tiles[c][k][x];
+            }
+        }
+        __syncthreads();  // nobody needs these tiles any more
+    }
+
+    for (int c = 0; c < COARSE; ++c) {
+        int column = first + c * TILE;
+        if (row < M && column < N) {
+            C[row * N + column] = sums[c];
+        }
+    }
+}
