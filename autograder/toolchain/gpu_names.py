@@ -1,5 +1,6 @@
 """The SM of a GPU, from its name as the driver, `lspci` or a person writes it."""
 
+import functools
 import re
 
 # The first row that matches decides. Narrow tables cut names short, so patterns ask for no more
@@ -35,10 +36,11 @@ _PATTERNS = [
 ]
 
 
+@functools.cache
 def sm_of(name: str) -> int | None:
     """None if the name is unknown, or cut too short to tell."""
     name = re.sub(r"(?i)(?<=\d)(ti|super)\b", r" \1", " ".join(name.split()))
-    name = re.sub(r".*\[(.+)\].*", r"\1", name)  # lspci puts the chip first: GP100GL [Tesla P100]
+    name = name.rpartition("[")[2]  # lspci puts the chip first: GP100GL [Tesla P100]
     return next((sm for pattern, sm in _PATTERNS if re.search(pattern, name, re.IGNORECASE)), None)
 
 

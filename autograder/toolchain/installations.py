@@ -51,6 +51,8 @@ def _in_wheels() -> Iterator[Installation]:
 
 def _in_toolkits() -> Iterator[Installation]:
     roots = [Path(sys.prefix), *(Path(v) for n in _TOOLKIT_VARIABLES if (v := os.environ.get(n)))]
+    library_path = os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep)  # `module load` sets it
+    roots += [Path(folder).parent for folder in library_path if Path(folder).is_absolute()]
     if nvcc := shutil.which("nvcc"):
         roots.append(Path(nvcc).resolve().parent.parent)
     for root in (*roots, *sorted(_SYSTEM.glob("local/cuda*")), _SYSTEM):

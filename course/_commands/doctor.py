@@ -9,7 +9,6 @@ import typer
 from autograder.findings import CourseError
 
 _MOST_BYTES = 2**21  # far more than anyone pastes
-_PROGRAMS_FAULTS = {"kernel-fault", "bad-launch", "too-many-registers", "invalid-ptx"}
 
 
 def run(
@@ -26,11 +25,12 @@ def run(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Say what will run here, and how to fix what won't."""
+    from autograder.devices.gpu.remote import open_gpu
     from autograder.toolchain.doctor import abilities, local, pasted, problems
     from course import _doctor_view, _terminal
 
     with _terminal.working("Examining the set-up"):
-        setup = pasted.read(_contents(file)) if file else local.examine()
+        setup = pasted.read(_contents(file)) if file else local.examine(open_gpu)
     found = problems.find(setup)
     able = list(abilities.find(setup, found))
     if as_json:
@@ -48,7 +48,7 @@ def run(
     if not as_json:
         _doctor_view.show(setup, able, found)
     kinds = {problem.kind for problem in found}
-    raise typer.Exit(2 if kinds - _PROGRAMS_FAULTS else 1 if kinds else 0)
+    raise typer.Exit(2 if kinds - problems.PROGRAMS_OWN else 1 if kinds else 0)
 
 
 def _contents(file: Path) -> bytes:

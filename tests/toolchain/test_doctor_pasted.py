@@ -81,6 +81,8 @@ HEALTHY = {
     "show_config": "CUDA Driver Version : 12040\nNVRTC Version : (12, 5)\n"
     "CUDA Runtime Version : 12090 (linked to CuPy) / 12050 (locally installed)\n"
     "Device 0 Name : Tesla T4\nDevice 0 Compute Capability : 75",
+    "a framework's CUDA": "PyTorch 2.3\nCUDA Version: 12.1\n" + T4,
+    "a program's output": T4 + "kernel result: 700\nGPU status: 100 %\nGPU error: 222.5",
     "another GPU in passing": T4 + "It works on my friend's RTX 3060.",
 }
 BROKEN = {  # the text, its kinds, and something that the fixes say
@@ -131,6 +133,7 @@ BROKEN = {  # the text, its kinds, and something that the fixes say
         {NEWER},
         "sm_75",
     ),
+    "a banner's end": ("CUDA Version: 12.2 |\n" + nvcc("12.4"), {NEWER}, "-arch=native"),
     "prose": ("My Colab T4 has driver 550 and nvcc 12.5.", {NEWER}, "sm_75"),
     "Numba's linker": (
         "numba.cuda.cudadrv.driver.LinkerError: [218] Call to cuLinkAddData results in "

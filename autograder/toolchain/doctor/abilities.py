@@ -5,12 +5,8 @@ from dataclasses import dataclass
 
 from autograder.toolchain import targets
 from autograder.toolchain.doctor import fixes
-from autograder.toolchain.doctor.problems import Problem
+from autograder.toolchain.doctor.problems import STOP_THE_GPU, Problem
 from autograder.toolchain.doctor.setup import Card, Setup
-
-# The course builds its own cubins, so nvcc's troubles do not keep it off a GPU. These do.
-_STOPS_THE_GPU = {"no-driver", "driver-fails", "driver-mismatch", "stub-library", "no-visible-gpu"}
-_STOPS_THE_GPU |= {"no-compiler", "no-cupy", "two-cupys", "wrong-cupy", "cupy-fails"}
 
 
 @dataclass(frozen=True)
@@ -22,12 +18,14 @@ class Ability:
 
 def find(setup: Setup, problems: Sequence[Problem]) -> Iterator[Ability]:
     kinds = [problem.kind for problem in problems]
-    obstacle = next((f"see {kind}" for kind in kinds if kind in _STOPS_THE_GPU), None)
+    general = STOP_THE_GPU - {"unsuitable-nvrtc"}  # which is a matter of each card
+    obstacle = next((f"see {kind}" for kind in kinds if kind in general), None)
     if setup.is_local:
         compiles = "no-compiler" not in kinds
         yield Ability("CUDA C on the simulator", compiles, "" if compiles else "see no-compiler")
-        has_numba = "numba" in setup.packages
-        yield Ability("Numba on the simulator", has_numba, "" if has_numba else "pip install numba")
+        lack = "" if "numba" in setup.packages else "run `pip install numba`"
+        lack = "see numba-fails" if "numba-fails" in kinds else lack
+        yield Ability("Numba on the simulator", not lack, lack)
         if not setup.cards:
             absence = "there is none, which costs only the timings"
             if (value := setup.symptoms.get("hidden")) is not None:
@@ -48,9 +46,10 @@ def _on(card: Card, setup: Setup) -> tuple[bool | None, str]:
             "to tell, add the output of `nvidia-smi --query-gpu=name,compute_cap --format=csv`",
         )
     if setup.is_local:
-        if version := fixes.nvrtc_for(card.sm, setup):
-            return True, f"with cubins from NVRTC {targets.dotted(version)}"
-        return False, "see unsuitable-nvrtc"
+        if not (version := fixes.nvrtc_for(card.sm, setup)):
+            return False, "see unsuitable-nvrtc"
+        tried = "; a test kernel ran" if card == setup.cards[0] else ""
+        return True, f"with cubins from NVRTC {targets.dotted(version)}{tried}"
     major = max(targets.FIRST_CUDA.get(card.sm, (0, 0)), targets.OLDEST_CUDA)[0]
     if targets.is_dropped(card.sm, major) or not targets.loads((major, 0), setup.oldest_cuda):
         return False, targets.how_to_build_for(card.sm, setup.oldest_cuda)

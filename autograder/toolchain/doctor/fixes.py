@@ -40,8 +40,9 @@ def nvcc(sms: Sequence[int]) -> str:
 
 def toolkit(at_most: Version) -> str:
     version = dotted(max((known for known in _TOOLKITS if known <= at_most), default=at_most))
-    package = "cuda-toolkit" if at_most >= targets.OLDEST_CUDA else "cudatoolkit-dev"
-    return f"`module load cuda/{version}` or `conda install -c conda-forge {package}={version}`"
+    if at_most < targets.OLDEST_CUDA:
+        return f"`module load cuda/{version}` or that version from NVIDIA's CUDA Toolkit Archive"
+    return f"`module load cuda/{version}` or `conda install -c conda-forge cuda-toolkit={version}`"
 
 
 def driver(cuda: Version) -> str:
@@ -62,14 +63,15 @@ def toolkit_for(sms: Sequence[int], cuda: Version | None) -> str:
             f"GPU. CUDA 12.9 has sm_50 to sm_121: {toolkit((12, 9))}."
         )
     usable = [version for version in suitable if not cuda or version <= cuda]
-    # With the driver unknown, a version that is too new is the greater risk.
     version = max(usable) if cuda and usable else _safest(suitable)
     then = f" Also {driver(version)}." if not usable else ""
     return f"Use CUDA {dotted(version)}, {toolkit(version)}, and build with `{nvcc(sms)}`.{then}"
 
 
 def _safest(versions: Sequence[Version]) -> Version:
-    return min((v for v in versions if v >= targets.OLDEST_CUDA), default=max(versions))
+    """Cubins load on any driver of their major version, so the lower major suits more drivers."""
+    lowest = min((v for v in versions if v >= targets.OLDEST_CUDA), default=max(versions))
+    return max(version for version in versions if version[0] == lowest[0])
 
 
 def nvrtc_for(sm: int, setup: Setup) -> Version | None:
@@ -108,7 +110,7 @@ def _best_major(setup: Setup) -> int:
 
 
 def libraries(major: int, setup: Setup) -> str:
-    if major == _best_major(setup) > 11 or (major > 11 and not any(n.toolkit for n in setup.nodes)):
+    if major in (12, 13) and targets.loads((major, 0), setup.oldest_cuda):
         return f"Run `{targets.install_nvrtc(major)}`."
     best = _best_major(setup)
     return (

@@ -7,6 +7,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -20,12 +21,12 @@ from autograder.toolchain.doctor.setup import PACKAGES, Card, Node, Setup
 
 _LOOK_SECONDS = 20  # waking eight idle GPUs takes several
 _TRIAL_KERNEL = "__global__ void trial(int* x) { *x = 1; }"
-_NO_GPU = {0, driver.NO_DRIVER, driver.NO_DEVICE}
 
 
-def examine() -> Setup:
+def examine(run_test_kernel: Callable[[], object]) -> Setup:
+    """`run_test_kernel` raises `CourseError` unless a kernel runs on the first GPU."""
     symptoms: dict[str, str] = {}
-    packages = _packages()
+    packages, has_cupy = _packages(), False
     with contextlib.closing(Worker(__name__)) as child:
 
         def ask(question: str, symptom: str) -> Any:
@@ -42,11 +43,21 @@ def examine() -> Setup:
         found = ask("driver", "driver-fails") or asdict(driver.Driver(None, (), 0))
         nvrtcs = ask("nvrtcs", "compiler-fails") or []
         if found["gpus"] and any(name.startswith("cupy") for name in packages):
-            ask("cupy", "cupy-fails")
+            has_cupy = True
+            if major := ask("cupy", "cupy-fails"):
+                symptoms["missing-library"] = str(major)
+        if "numba" in packages:
+            ask("numba", "numba-fails")
     try:
         toolchain.build(_TRIAL_KERNEL)
     except (CourseError, KernelError) as error:
         symptoms["compiler-fails"] = str(error)
+    if has_cupy and "cupy-fails" not in symptoms:
+        try:
+            run_test_kernel()
+        except CourseError as error:
+            symptoms["gpu-fails"] = str(error)
+    no_gpu = {0, driver.NO_DEVICE} | (set() if found["version"] else {driver.NO_DRIVER})
     if found["error"] == driver.NO_DEVICE and "CUDA_VISIBLE_DEVICES" in os.environ:
         symptoms["hidden"] = os.environ["CUDA_VISIBLE_DEVICES"]
     node = Node(
@@ -61,7 +72,7 @@ def examine() -> Setup:
         packages=packages,
         lists_all_packages=True,
         is_local=True,
-        errors=frozenset({found["error"]} - _NO_GPU),
+        errors=frozenset({found["error"]} - no_gpu),
         symptoms=symptoms,
     )
 
@@ -72,16 +83,29 @@ def handle(question: str) -> Any:
         "driver": lambda: asdict(driver.probe()),
         "nvrtcs": lambda: [compiler.version for compiler in nvrtc.available()],
         "cupy": _import_cupy,
+        "numba": _import_numba,
     }
     return answers[question]()
 
 
-def _import_cupy() -> None:
+def _import_cupy() -> int | None:
+    """The CUDA major version whose NVRTC it lacks, if it does."""
     try:
-        importlib.import_module("cupy")
+        cupy = importlib.import_module("cupy")
     except Exception as error:
         cause = error.__cause__ or error  # CuPy wraps it in a page of advice
         raise CourseError(f"{type(cause).__name__}: {' '.join(str(cause).split())[:300]}") from None
+    try:
+        cupy.cuda.nvrtc.getVersion()
+    except Exception:  # its type differs from one CuPy to the next
+        return cupy.cuda.driver.get_build_version() // 1000
+    return None
+
+
+def _import_numba() -> None:
+    from autograder.numba_track import internals
+
+    internals.import_cuda(simulated=True)
 
 
 def _packages() -> dict[str, str]:

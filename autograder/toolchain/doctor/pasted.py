@@ -14,7 +14,7 @@ _LISTED = re.compile(rf"(?im)^(?:Name: )?({_NAME})(?: ?[=:]=? ?| |\nVersion: )v?
 _CHANGED = re.compile(r"(?m)Successfully (un)?installed (.*)")
 _WHOLE_LIST = re.compile(r"(?m)^(?:Package Version|# Name Version|.*\bpip3? freeze$)")
 _FILTERED = re.compile(
-    r"(?i)\b(?:list|freeze)\b.*(?:\||--outdated|--user)|^\W*\.\.\.\W*$", re.MULTILINE
+    r"(?i)\b(?:list|freeze)\b.{0,60}(?:\||--outdated|--user)|^\W*\.\.\.\W*$", re.MULTILINE
 )
 
 

@@ -7,8 +7,9 @@ from autograder.toolchain.errors import ERRORS
 _ABOUT_CUDA = re.compile(r"(?i:cuda|cupy|numba|gpu|nvidia|kernel|\.cu\b)|\bcu[A-Z]")
 _NUMBER = re.compile(
     r"(?i)(?:(?:\b|(?<=cuda))"
-    r"(?:err(?:or)?(?:_t)?|code|status|returned|result|failed(?: with)?|CUresult)"
-    r"(?: (?:code|number|no\.))?[ :=#(\[]{1,4}|APIError: \[)(\d{2,3})(?![\w/]|\.\d)"
+    r"(?:err(?:or)?(?:_t)?|code|status|returned|failed(?: with)?|CUresult)"
+    r"(?: (?:code|number|no\.))?[ :=#(\[]{1,4}|APIError: \[)(\d{2,3})"
+    r"(?![\w/]|[.,]\d| ?(?:%|ms\b|[KMG]i?B))"
 )
 _BARE_NUMBER = re.compile(r"(?i)(?:error|error code|code)[ :=#]+(\d{2,3})\.?")
 _EXIT_STATUS = re.compile(
@@ -16,18 +17,20 @@ _EXIT_STATUS = re.compile(
 )
 _IN_SOURCE_CODE = re.compile(r"(?:(?<!=)[=!]= ?|\bcase )(?:cudaError|CUDA_ERROR_)\w+")
 _EVERYDAY_WORDS = {2, 46}  # other programs say the same, so the line must be about CUDA
-_OTHER_WORDINGS = {
-    34: r"libcuda\.so\S* => \S*/stubs/|is a stub library"
-    r"|stub (?:version of )?(?:libcuda|libnvidia-ml)",
-    35: r"driver on your system is too old|driver version is insufficient",
-    100: r"No CUDA GPUs are available|No devices were found|no CUDA-capable device",
-    209: r"is not compatible with the current PyTorch|PyTorch no longer supports this GPU"
-    r"|no binary for GPU",
-    218: r"PTX JIT compilation failed",
-    222: r"Unsupported \.version \d|unsupported PTX version",
-    700: r"illegal memory access",
-    803: r"Driver/library version mismatch|unsupported display driver",
-    804: r"forward compatibility was attempted",
+_OTHER_WORDINGS = {  # patterns that mean the same in lower case
+    34: (r"libcuda\.so[.\d]* => [^ ]*/stubs/", "is a stub library", "stub (version of )?libcuda"),
+    35: ("driver on your system is too old", "driver version is insufficient"),
+    100: ("No CUDA GPUs are available", "No devices were found", "no CUDA-capable device"),
+    209: (
+        "is not compatible with the current PyTorch",
+        "PyTorch no longer supports this GPU",
+        "no binary for GPU",
+    ),
+    218: ("PTX JIT compilation failed",),
+    222: (r"Unsupported \.version \d", "unsupported PTX version"),
+    700: ("illegal memory access",),
+    803: ("Driver/library version mismatch", "unsupported display driver"),
+    804: ("forward compatibility was attempted",),
 }
 _SYMPTOMS = {  # the group, if there is one, is the detail
     "no-driver": r"couldn't communicate with the NVIDIA driver|Found no NVIDIA driver"
@@ -53,12 +56,12 @@ def read(text: str) -> tuple[frozenset[int], dict[str, str]]:
     about_cuda = "\n".join(filter(_ABOUT_CUDA.search, lines))
     numbers = _NUMBER.findall(about_cuda) + [m[1] for m in map(_BARE_NUMBER.fullmatch, lines) if m]
     codes = set(map(int, numbers)) & set(ERRORS)
+    lower_case = {True: about_cuda.lower(), False: unwrapped.lower()}
     for code, error in ERRORS.items():
-        names = rf"\b(?:cudaError|CUDA_ERROR_)(?:{error.names.replace(' ', '|')})\b"
-        wordings = filter(None, (names, re.escape(error.text), _OTHER_WORDINGS.get(code)))
-        if re.search(
-            "(?i)" + "|".join(wordings), about_cuda if code in _EVERYDAY_WORDS else unwrapped
-        ):
+        said = lower_case[code in _EVERYDAY_WORDS]
+        names = rf"(?:cudaError|CUDA_ERROR_)(?:{error.names.replace(' ', '|')})\b"
+        wordings = [names, re.escape(error.text), *_OTHER_WORDINGS.get(code, ())]
+        if any(re.search(wording.lower(), said) for wording in wordings):
             codes.add(code)
     found = {name: re.search(pattern, unwrapped) for name, pattern in _SYMPTOMS.items()}
     return frozenset(codes), {name: "".join(m.groups("")) for name, m in found.items() if m}

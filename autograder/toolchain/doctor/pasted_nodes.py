@@ -12,33 +12,35 @@ _NEXT_NODE = re.compile(r"(?m)^(?=.*NVIDIA-SMI \d|=+NVSMI LOG)")
 # In each list, the first pattern that occurs in the text is the one that counts.
 _DRIVERS = (
     rf"(?i)(?:driver|KMD)[ _]?version ?[:=]? ?{_RELEASE}",
-    rf"NVRM version:.*? {_RELEASE}",
+    rf"NVRM version:.{0, 80}? {_RELEASE}",
     rf"(?m)(?:^|, ?){_RELEASE}(?:,|$)",  # a CSV query
     rf"NVIDIA-SMI {_RELEASE}",
     r"(?i)\bdriver(?: is|:)? ([3-9]\d\d(?:\.\d+)*)\b",
 )
 _DRIVER_CUDAS = (
-    r"(?i)CUDA (?:UMD )?Version ?: ?(\d\d?\.\d\d?)\b(?!\.\d)",
+    r"(?i)(?:Driver|KMD) Version ?: ?[\d.]+\s+CUDA (?:UMD )?Version ?: ?(\d\d?\.\d\d?)\b",
     r"(?i)CUDA Driver Version(?: / Runtime Version)? ?:? ?(\d\d?\.\d\d?|\d{4,5})\b",
     r"is too old \(found version (\d{4,5})\)",
 )
+# Apart from the driver's release, these words are as often a framework's or a toolkit's.
+_LONE_CUDA = re.compile(r"(?m)(?:^|[|,] ?)CUDA (?:UMD )?Version ?: ?(\d\d\.\d\d?) ?(?:[|,]|$)")
 _TOOLKITS = (
     r"(?i)compilation tools,?\s+release\s+(\d\d?\.\d\d?)",
     r"\brelease (\d\d?\.\d\d?), V\d",
     r"Build cuda_(\d\d\.\d\d?)",
     r"CUDA runtime version: (\d\d?\.\d\d?)",  # PyTorch's collect_env, which asks nvcc
     r"CUDA compiler identification is NVIDIA (\d\d?\.\d\d?)",
-    r"(?i)\b(?:module (?:load|add)|ml) (?:\S+ )*?cuda(?:toolkit)?/(\d\d\.\d\d?)",
+    r"(?i)\b(?:module (?:load|add)|ml) (?:\S+ ){0,9}?cuda(?:toolkit)?/(\d\d\.\d\d?)",
     r"cuda-(\d\d\.\d\d?)/bin/nvcc",
     r"(?i)\b(?:nvcc|toolkit)(?: version)?(?: is|:)? v?(1\d\.\d\d?)\b",
 )
 _CARDS = re.compile(
     r"\| ?\d+ (?!N/A)([A-Za-z][^|]*?) ?(?:On|Off|TCC|WDDM|MCDM|N/A) ?\|"  # nvidia-smi's table
-    r"|GPU \d+: ([^(]+)"  # nvidia-smi -L
+    r"|GPU \d+: ([^(]{1,80})"  # nvidia-smi -L
     r"|(?:Product|Device \d+) Name ?: ?(.+)"  # nvidia-smi -q, cupy.show_config
     r'|Device \d+: "(.+)"'  # deviceQuery
-    r"|id \d+ b?'?(.+?)'? \[(?:NOT )?SUPPORTED"  # numba -s
-    r"|(?:VGA compatible|3D) controller.*?: NVIDIA Corporation ([^(]+)"  # lspci
+    r"|id \d+ b?'?(.{1,80}?)'? \[(?:NOT )?SUPPORTED"  # numba -s
+    r"|(?:VGA compatible|3D) controller.{0,9}: NVIDIA Corporation ([^(]+)"  # lspci
     r"|^(?:UserWarning: )?([\w -]{1,60}) with CUDA capability sm_"  # PyTorch
     r"|\bgpu:([A-Za-z][\w-]*):\d"  # Slurm
 )
@@ -78,6 +80,8 @@ def _node(section: str) -> Node:
     cuda = next(map(_version, _first_of(_DRIVER_CUDAS, section)), None)
     if driver and not cuda:
         cuda = targets.cuda_of_driver(int(driver[:3]))
+    if not driver and not cuda and "torch" not in section.lower():
+        cuda = next(map(_version, _LONE_CUDA.findall(section)), None)
     return Node(_cards(section), driver, cuda)
 
 

@@ -9,6 +9,12 @@ from autograder.toolchain.doctor.setup import Node, Setup
 from autograder.toolchain.driver import NO_DEVICE, NO_DRIVER
 from autograder.toolchain.targets import dotted
 
+# The course builds its own cubins, so nvcc's troubles do not keep it off a GPU. These do.
+STOP_THE_GPU = {"no-driver", "driver-fails", "driver-mismatch", "stub-library", "no-visible-gpu"}
+STOP_THE_GPU |= {"no-compiler", "unsuitable-nvrtc", "gpu-fails"}
+STOP_THE_GPU |= {"no-cupy", "two-cupys", "wrong-cupy", "cupy-fails"}
+PROGRAMS_OWN = {"kernel-fault", "bad-launch", "too-many-registers", "invalid-ptx"}
+
 _BAD_PTX, _PTX_TOO_NEW = 218, 222
 
 
@@ -21,12 +27,13 @@ class Problem:
 
 def find(setup: Setup) -> list[Problem]:
     """One problem for each cause. An error message counts where nothing else explains it."""
-    rules = (_driver, _newer_toolkit, _unsupported_sm, _mixed_sms, _built_sms, _nvrtc, _cupy)
-    found = [problem for rule in rules for problem in rule(setup)]
+    found = [problem for rule in _RULES for problem in rule(setup)]
     explained = {problem.kind for problem in found}
     if "unsupported-sm" in explained:
         explained.add("wrong-sm")
     found += [problem for problem in _errors(setup) if problem.kind not in explained]
+    if (detail := setup.symptoms.get("gpu-fails")) and not explained & STOP_THE_GPU:
+        found.append(Problem("gpu-fails", f"A test kernel did not run. {detail}", fixes.REBOOT))
     return list(dict.fromkeys(found))
 
 
@@ -77,8 +84,10 @@ def _newer_toolkit(setup: Setup) -> Iterator[Problem]:
         message += "No program that this nvcc builds can start (error 35), whatever its -arch."
         fix = (
             f"Use a toolkit that the driver knows, {fixes.toolkit(cuda)}, and rebuild with "
-            f"`{fixes.nvcc(setup.sms)}`. Or {fixes.driver(toolkit)}."
+            f"`{fixes.nvcc(setup.sms)}`."
         )
+        if all(targets.builds_for(toolkit, sm) for sm in setup.sms):
+            fix += f" Or {fixes.driver(toolkit)}."
     yield Problem("toolkit-newer-than-driver", message, fix + fixes.for_numba(setup))
 
 
@@ -180,7 +189,7 @@ def _cupy(setup: Setup) -> Iterator[Problem]:
     elif reason := cupys and _why_cupy_is_wrong(cupys[0], setup):
         yield Problem("wrong-cupy", f"{cupys[0]} is for another CUDA: {reason}.", fix)
     elif major := setup.symptoms.get("missing-library"):
-        message = f"A library of CUDA {major} is needed, and is not installed."
+        message = f"CUDA {major}'s libraries are needed, as by its CuPy, and were not found."
         yield Problem("missing-library", message, fixes.libraries(int(major), setup))
     elif detail := setup.symptoms.get("cupy-fails"):
         yield Problem("cupy-fails", f"CuPy does not import. {detail}", fix)
@@ -203,9 +212,18 @@ def _why_cupy_is_wrong(package: str, setup: Setup) -> str | None:
     }
     # The course brings its own libraries, which a partial list of packages need not show.
     is_known = setup.lists_all_packages or major != targets.OLDEST_CUDA[0]
-    if at_hand and major not in at_hand and is_known and (setup.cards or not setup.is_local):
+    if at_hand and major not in at_hand and is_known and not setup.is_local:
         return f"it needs CUDA {major}'s libraries, and those here are CUDA {max(at_hand)}'s"
     return None
+
+
+def _numba(setup: Setup) -> Iterator[Problem]:
+    if detail := setup.symptoms.get("numba-fails"):
+        names = " ".join(name for name in sorted(setup.packages) if name.startswith("numba"))
+        yield Problem("numba-fails", detail, f"Run `pip install --upgrade {names}`.")
+
+
+_RULES = (_driver, _newer_toolkit, _unsupported_sm, _mixed_sms, _built_sms, _nvrtc, _cupy, _numba)
 
 
 def _errors(setup: Setup) -> Iterator[Problem]:
