@@ -101,7 +101,7 @@ def find_kernel(module: ModuleType, tree: ast.Module, name: str, signature: str)
         raise refusal("kernel not found", f"the answer defines none of that name.{has}")
     if not _is_jitted(kernel):
         raise refusal("not a kernel", f"the answer's {name} has no @cuda.jit above it.")
-    if getattr(kernel, "is_device", False):
+    if kernel.targetoptions.get("device"):
         raise refusal(
             "not a kernel", "the answer's is a device function, which cannot be launched."
         )

@@ -12,6 +12,7 @@ from autograder.numba_track.values import cast_to, describe, int32, int64, passi
 # NumPy's names, where they differ. It is asked for the NaN or infinity wherever `math` raises.
 _IN_NUMPY = {"pow": "power", "acos": "arccos", "asin": "arcsin"}
 _IN_NUMPY |= {"acosh": "arccosh", "atanh": "arctanh"}
+_ROUNDING = ("floor", "ceil", "trunc")  # on a GPU these give floats
 
 
 def from_math(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -24,7 +25,7 @@ def from_math(function: Callable[..., Any]) -> Callable[..., Any]:
         except (ValueError, OverflowError) as error:
             result = math.inf if isinstance(error, OverflowError) else math.nan
             result = fallback(*map(float, arguments)) if fallback else result
-        if not isinstance(result, float):
+        if not isinstance(result, float) and name not in _ROUNDING:
             return result
         is_single = all(type(argument) is np.float32 for argument in arguments)
         return np.float32(result) if is_single else np.float64(result)

@@ -18,8 +18,10 @@ class Jitted:
         self, function: FunctionType, signatures: list[Any], is_device: bool, runs_on_host: bool
     ) -> None:
         functools.update_wrapper(self, function)
-        self.py_func, self.is_device, self._runs_on_host = function, is_device, runs_on_host
+        self.py_func, self._runs_on_host = function, runs_on_host
+        self.targetoptions = {"device": is_device}
         self.signatures = [internals.declared_arguments(signature) for signature in signatures]
+        self.result = internals.declared_result(signatures[0]) if signatures else None
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
         if not self._runs_on_host:

@@ -1,9 +1,13 @@
 """All that touches Numba's internals, for the built-in `numba.cuda` and for `numba-cuda` alike."""
 
+import functools
 import importlib
 import os
+import re
+import traceback
 import warnings
 from collections.abc import Mapping
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -42,15 +46,74 @@ def dtype_of(value: Any) -> np.dtype[Any] | None:
 
 
 def declared_arguments(signature: Any) -> list[Declared]:
-    from numba.core import sigutils
-
-    try:
-        arguments, _ = sigutils.normalize_signature(signature)
-    except TypeError:  # numba-cuda has signatures of its own
-        arguments = getattr(signature, "args", signature)
+    arguments, _ = _normalized(signature)
     return [(dtype_of(getattr(a, "dtype", a)), getattr(a, "ndim", 0)) for a in arguments]
+
+
+def declared_result(signature: Any) -> np.dtype[Any] | None:
+    return dtype_of(_normalized(signature)[1])
+
+
+def _normalized(signature: Any) -> Any:
+    """The arguments' types and the result's."""
+    if hasattr(signature, "return_type"):
+        return signature.args, signature.return_type
+    return importlib.import_module("numba.core.sigutils").normalize_signature(signature)
 
 
 def host_array(value: Any) -> Any:
     """The NumPy array inside one of the simulator's device arrays; anything else as it is."""
     return getattr(value, "_ary", value)
+
+
+def prepare_to_compile(sm: int) -> None:
+    """Lets numba-cuda compile for `sm` with no device. Raises whatever a missing NVVM does."""
+    cuda = import_cuda(simulated=False)
+    cuda.cudadrv.nvvm.NVVM()
+    cuda.cudadrv.nvvm.LibDevice()
+    device = SimpleNamespace(compute_capability=divmod(sm, 10))
+    replace_names({"numba.cuda.dispatcher.get_current_device": lambda: device})
+    if not isinstance(cuda.jit, functools.partial):
+        cuda.jit = functools.partial(_jit_later, cuda.jit)
+
+
+def _jit_later(jit: Any, func_or_sig: Any = None, device: bool = False, **options: Any) -> Any:
+    """Leaves out a kernel's signature, for which Numba would load it on a device at once."""
+    is_kept = device or hasattr(func_or_sig, "__code__")
+    return jit(func_or_sig if is_kept else None, device=device, **options | {"cache": False})
+
+
+def compile_ptx(kernel: Any, argument_types: list[str], sm: int) -> str:
+    numba = importlib.import_module("numba")
+    elements = [numba.from_dtype(np.dtype(name.removesuffix("[]"))) for name in argument_types]
+    pairs = zip(argument_types, elements, strict=True)
+    types = tuple(element[::1] if name.endswith("[]") else element for name, element in pairs)
+    fastmath = kernel.targetoptions.get("fastmath", False)
+    cuda = importlib.import_module("numba.cuda")
+    return cuda.compile_ptx(kernel.py_func, types, fastmath=fastmath, cc=divmod(sm, 10))[0]
+
+
+def is_refusal(error: BaseException) -> bool:
+    """Whether Numba raised it about the code that it was compiling."""
+    return _is_a(error, "NumbaError", "UnsupportedBytecodeError")
+
+
+def is_toolchain_failure(error: BaseException) -> bool:
+    """Numba refuses code with exceptions of any type, but its tools fail with these."""
+    return _is_a(error, "OSError", "ImportError", "MemoryError", "NvvmError", "CudaSupportError")
+
+
+def line_of(error: BaseException, path: str) -> int:
+    """The line that Numba was compiling: from its message, or else from the compiler's frames."""
+    if place := re.search(rf"{re.escape(path)} \((\d+)\)", str(error)):
+        return int(place[1])
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    holders = (
+        f.f_locals.get(name) for f in frames[::-1] for name in ("inst", "constraint", "self")
+    )
+    places = (getattr(holder, "loc", None) for holder in (error, *holders))
+    return next((p.line for p in places if p and getattr(p, "filename", None) == path), 0)
+
+
+def _is_a(error: BaseException, *names: str) -> bool:
+    return any(kind.__name__ in names for kind in type(error).__mro__)

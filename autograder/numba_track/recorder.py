@@ -89,8 +89,9 @@ class Recorder:
     def call_site(self, frame: FrameType, event: int, text: str = "", flags: int = 0) -> int:
         """The site of an intrinsic. Each way of calling the function around it gives another."""
         frames, outer = [frame], frame.f_back
-        while outer and outer.f_code.co_filename == self.program.path:
-            frames.append(outer)
+        while outer:  # a greenlet's stack ends where the thread began
+            if outer.f_code.co_filename == self.program.path:
+                frames.append(outer)
             outer = outer.f_back
         if (keys := tuple(map(key_of, frames))) not in self._stacks:
             positions = tuple(map(self.program.position, frames))

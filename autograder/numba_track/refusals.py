@@ -41,6 +41,7 @@ _NUMPY_ALLOCATORS = {
     *("array", "arange", "linspace", "eye", "identity", "copy", "concatenate", "stack", "append"),
     *("dot", "matmul", "outer", "sort", "argsort", "cumsum", "unique", "random", "linalg", "fft"),
 }
+_ONLY_IN_MATH = {"sqrt", "exp", "floor", "ceil"}
 _KNOWN_PACKAGES = {"builtins", "math", "cmath", "operator", "_operator", "numpy", "numba"}
 _HOST_CUDA = {"to_device", "device_array", "device_array_like", "synchronize", "stream", "event"}
 _MISSING = object()
@@ -124,6 +125,9 @@ class Inspection(ast.NodeVisitor):
             self._refuse(node, "print() with `end`, `sep` or other keywords", "Leave them out.")
         if function is spaces.shared_array or function is spaces.local_array:
             shapes = [*node.args[:1], *(k.value for k in node.keywords if k.arg == "shape")]
+            types = [*node.args[1:2], *(k.value for k in node.keywords if k.arg == "dtype")]
+            if any(self._resolve(t) is float or self._resolve(t) is int for t in types):
+                self._refuse(node, "an array of Python's own type", "Write float32 or int32.")
             if any(map(self._is_computed, shapes)):
                 advice = "Work the size out above the kernel, as in PADDED = TILE + 1, and name it."
                 self._refuse(node, "an array whose shape is computed in the kernel", advice)
@@ -134,6 +138,8 @@ class Inspection(ast.NodeVisitor):
         module = owner.__name__ if isinstance(owner, ModuleType) else ""
         if module == "numpy" and node.attr in _NUMPY_ALLOCATORS:
             self._refuse(node, f"np.{node.attr}", _NO_MEMORY)
+        elif module == "numpy" and node.attr in _ONLY_IN_MATH:
+            self._refuse(node, f"np.{node.attr}", f"Use math.{node.attr}.")
         elif module == "numba.cuda" and node.attr in _HOST_CUDA:
             self._refuse(node, f"cuda.{node.attr}()", "That is for the host's code.")
         elif module == "numba.cuda" and node.attr in _UNSUPPORTED_CUDA:

@@ -5,6 +5,7 @@ Like Numba, this takes the values that global names have when the kernel is laun
 
 import builtins
 import math
+from collections.abc import Callable
 from types import BuiltinFunctionType, CellType, FunctionType, ModuleType
 from typing import Any
 
@@ -17,7 +18,7 @@ from autograder.numba_track.functions import Jitted
 from autograder.numba_track.program import Program
 from autograder.numba_track.running import Refused, Unsupported
 from autograder.numba_track.spaces import Spaces
-from autograder.numba_track.values import cast_to
+from autograder.numba_track.values import DType, cast_to
 
 
 class Translation:
@@ -41,7 +42,9 @@ class Translation:
 
     def _translate(self, value: Any, name: str) -> Any:
         if isinstance(value, Jitted):
-            return self._function(value)
+            function = self._function(value)
+            is_typed = value.targetoptions["device"] and len(value.signatures) == 1
+            return _converting(function, value) if is_typed else function
         if isinstance(value, ModuleType):
             return _Module(value, self)
         if isinstance(value, np.ndarray) and value.ndim:
@@ -98,6 +101,20 @@ class _Module:
     def __getattr__(self, name: str) -> Any:
         self.__translation.bind(vars(self), name, getattr(self.__module, name))
         return vars(self)[name]
+
+
+def _converting(function: FunctionType, jitted: Jitted) -> Callable[..., Any]:
+    """A device function's signature converts its numbers, on the way in and out."""
+
+    def converted(value: Any, dtype: DType | None, dimensions: int = 0) -> Any:
+        return value if dtype is None or dimensions else cast_to(dtype)(value)
+
+    def call(*arguments: Any, **named: Any) -> Any:
+        pairs = zip(arguments, jitted.signatures[0], strict=False)
+        result = function(*[converted(value, *declared) for value, declared in pairs], **named)
+        return converted(result, jitted.result)
+
+    return call
 
 
 def _print(*items: Any) -> None:
