@@ -49,10 +49,13 @@ class Array:
             row, column = index
             if isinstance(row, int) and isinstance(column, int) and row >= 0 <= column:
                 return self._first + row * self._strides[0] + column * self._strides[1]
+        elif isinstance(index, int) and index >= 0:
+            first = self._first + index * self._strides[0]
+            return Array(self.memory, self.shape[1:], self._strides[1:], first)
         return self._locate_any(index if isinstance(index, tuple) else (index,), frame)
 
     def _locate_any(self, indices: tuple[Any, ...], frame: FrameType) -> Any:
-        now.fuel -= steps.ACCESS_UNITS
+        now.fuel -= steps.WAIT_UNITS
         if len(indices) > self.ndim:
             raise Refused(
                 f"{self._name} has {self.ndim} dimension{'s' * (self.ndim != 1)}, but gets "

@@ -50,7 +50,7 @@ def handle(
 def _toolchain(sm: int, driver: targets.Version) -> tuple[Any, str]:
     """nvJitLink's bindings, and the compiler's name."""
     major = 13 if driver[0] >= 13 and not targets.is_dropped(sm, 13) else 12
-    advice = f'Run: pip install --upgrade "numba-cuda[cu{major}]"'
+    advice = "Run: " + internals.install_command(f"numba-cuda[cu{major}]")
     try:
         version = importlib.metadata.version("numba-cuda")
         internals.prepare_to_compile(sm)

@@ -2,6 +2,7 @@
 
 import functools
 import importlib
+import importlib.util
 import os
 import re
 import traceback
@@ -26,10 +27,16 @@ def import_cuda(simulated: bool) -> Any:
         with warnings.catch_warnings(action="ignore"):
             return importlib.import_module("numba.cuda")
     except Exception as error:
+        package = "numba-cuda" if importlib.util.find_spec("numba_cuda") else "numba"
         raise CourseError(
             f"The Numba track needs Numba, which does not load ({type(error).__name__}: {error}). "
-            "Run: pip install --upgrade numba"
+            f"Run: {install_command(package)}"
         ) from None
+
+
+def install_command(package: str) -> str:
+    is_too_new = "cuda" in package and np.lib.NumpyVersion(np.__version__) >= "2.5.0"
+    return f'pip install --upgrade "{package}"' + ' "numpy<2.5"' * is_too_new
 
 
 def replace_names(replacements: Mapping[str, Any]) -> None:
@@ -105,8 +112,9 @@ def is_toolchain_failure(error: BaseException) -> bool:
 
 def line_of(error: BaseException, path: str) -> int:
     """The line that Numba was compiling: from its message, or else from the compiler's frames."""
-    if place := re.search(rf"{re.escape(path)} \((\d+)\)", str(error)):
-        return int(place[1])
+    for form in (r"{} \((\d+)\)", r'"{}", line (\d+)'):
+        if place := re.search(form.format(re.escape(path)), str(error)):
+            return int(place[1])
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     holders = (
         f.f_locals.get(name) for f in frames[::-1] for name in ("inst", "constraint", "self")

@@ -14,7 +14,8 @@ from autograder.numba_track import steps, values
 
 Position = tuple[Any, ...]  # first and last line, first and last column
 Definition = ast.FunctionDef | ast.Lambda
-_SPEND, _WRAP = "course.spend", "course.wrap"  # no name in an answer can collide with these
+# No name in an answer can collide with these.
+_SPEND, _WRAP, _TRUTH = "course.spend", "course.wrap", "course.truth"
 _GROWING = (ast.Mult, ast.LShift, ast.Pow)
 
 
@@ -22,7 +23,11 @@ class Program:
     def __init__(self, source: str, path: str) -> None:
         self.path = path
         self.tree = parse(source, path)
-        self.helpers: dict[str, Any] = {_SPEND: steps.spend, _WRAP: values.wrap}
+        self.helpers: dict[str, Any] = {
+            _SPEND: steps.spend,
+            _WRAP: values.wrap,
+            _TRUTH: values.truth,
+        }
         self.code = self._compile(source, _Metered())
         twin = self._compile(source, _OnDevice(self.helpers))
         self._twins = {_key(code): code for code in _nested(twin)}
@@ -102,10 +107,25 @@ class _Metered(ast.NodeTransformer):
 
 
 class _OnDevice(_Metered):
-    """Also gives numbers Numba's rules: a float literal is a float64, and integers wrap."""
+    """Also gives numbers Numba's rules: a float literal is a float64, and integers wrap.
+
+    A comparison whose result is kept gives a Python bool, since NumPy's do not add up as numbers.
+    """
 
     def __init__(self, helpers: dict[str, Any]) -> None:
         self._helpers = helpers
+        self._conditions: set[ast.AST] = set()
+
+    def visit(self, node: ast.AST) -> Any:
+        if isinstance(node, ast.If | ast.While | ast.IfExp):
+            self._conditions.add(node.test)
+        elif isinstance(node, ast.BoolOp) and node in self._conditions:
+            self._conditions.update(node.values)
+        return super().visit(node)
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self.generic_visit(node)
+        return node if node in self._conditions else _wrapped(node, _TRUTH)
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
         payment = _payment(node.body, node)
@@ -135,8 +155,8 @@ class _OnDevice(_Metered):
         return ast.copy_location(ast.Assign([node.target], value), node)
 
 
-def _wrapped(node: ast.expr) -> ast.expr:
-    return ast.copy_location(ast.Call(ast.Name(_WRAP, ast.Load()), [node], []), node)
+def _wrapped(node: ast.expr, helper: str = _WRAP) -> ast.expr:
+    return ast.copy_location(ast.Call(ast.Name(helper, ast.Load()), [node], []), node)
 
 
 def _payment(parts: list[Any], owner: ast.stmt | ast.expr) -> ast.expr:
@@ -154,8 +174,8 @@ def _units(node: ast.AST) -> int:
     if isinstance(node, ast.If):
         return _units(node.test) + max(sum(map(_units, b)) for b in (node.body, node.orelse))
     own = isinstance(node, ast.operator | ast.cmpop | ast.stmt)
-    is_slow = isinstance(node, ast.Subscript | ast.Call)
-    return own + steps.ACCESS_UNITS * is_slow + sum(map(_units, ast.iter_child_nodes(node)))
+    accesses = isinstance(node, ast.Subscript) + 2 * isinstance(node, ast.Call)
+    return own + steps.ACCESS_UNITS * accesses + sum(map(_units, ast.iter_child_nodes(node)))
 
 
 def _nested(code: CodeType) -> Iterator[CodeType]:

@@ -6,9 +6,9 @@ from types import FrameType
 from autograder.numba_track.running import now
 
 # A unit of work is about one Python operator. The default budget lasts two to four seconds.
-STEPS_PER_UNIT = 40
-ACCESS_UNITS = 8  # an array access or a call
-WAIT_UNITS = 24  # on top of that, for an atomic, a barrier or a warp intrinsic
+STEPS_PER_UNIT = 80
+ACCESS_UNITS = 8  # an array access; a call costs twice that
+WAIT_UNITS = 32  # on top of that, for an atomic, a barrier or a warp intrinsic
 _TURN_UNITS = 20_000  # after this much, other threads get a turn
 _WATCHED_SHARE = 200  # the last part of the budget shows which loops are going round
 

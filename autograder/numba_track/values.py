@@ -3,7 +3,8 @@
 Floats are NumPy's, so they round and divide by zero as on a GPU. Numba widens integer arithmetic to
 64 bits, so integers are Python's: one that comes from an array or a cast remembers its type, and
 one that comes from arithmetic counts as an int64. Not modelled: a variable that is given values of
-two types keeps each as it is, where Numba would convert both to the wider.
+two types keeps each as it is, where Numba would convert both to the wider; and a float32 with a
+computed integer gives a float32, where Numba gives a float64.
 """
 
 import functools
@@ -18,6 +19,7 @@ from autograder import trace
 from autograder.numba_track.running import Refused, now
 
 DType = np.dtype[Any]
+_NUMBERS = (int, float, complex, np.generic)
 
 
 def wrap(value: Any) -> Any:
@@ -25,6 +27,10 @@ def wrap(value: Any) -> Any:
     if type(value) is int and not -0x8000_0000_0000_0000 <= value <= 0xFFFF_FFFF_FFFF_FFFF:
         return (value + 2**63) % 2**64 - 2**63
     return value
+
+
+def truth(value: Any) -> Any:
+    return bool(value) if type(value) is np.bool_ else value
 
 
 class Integer(int):
@@ -38,6 +44,26 @@ class Integer(int):
 
     def __invert__(self) -> int:
         return -1 - self if self.dtype.kind == "i" else 256**self.dtype.itemsize - 1 - self
+
+
+class _Unsigned64(Integer):
+    """There is no wider type, so its arithmetic keeps it."""
+
+    __slots__ = ()
+    dtype = np.dtype(np.uint64)
+
+
+def _staying_unsigned(operation: Callable[[int, Any], Any]) -> Callable[[int, Any], Any]:
+    def method(self: int, other: Any) -> Any:
+        result = operation(self, other)
+        return _Unsigned64(result % 2**64) if isinstance(result, int) else result
+
+    return method
+
+
+for _name in ("add", "sub", "mul", "floordiv", "mod", "lshift", "rshift", "and", "or", "xor"):
+    for _method in (f"__{_name}__", f"__r{_name}__"):
+        setattr(_Unsigned64, _method, _staying_unsigned(getattr(int, _method)))
 
 
 class Unset:
@@ -81,17 +107,20 @@ class Cast:
         self._lowest = -self._span // 2 * (dtype.kind == "i")
         if dtype.kind == "b":
             self.make = bool
-        elif self._span and dtype != np.uint64:  # only NumPy's own keeps that one unsigned
+        elif dtype == np.uint64:
+            self.make = _Unsigned64
+        elif self._span:
             self.make = type(dtype.name, (Integer,), {"dtype": dtype, "__slots__": ()})
 
     def __call__(self, value: Any = 0) -> Any:
         if type(value) is Unset:
             return value
-        if not isinstance(value, int | float | complex | np.generic):
+        is_named_float = isinstance(value, str) and self.dtype.kind == "f"  # float("inf")
+        if not (isinstance(value, _NUMBERS) or is_named_float):
             raise Refused(f"Numba cannot turn {describe(value)} into one {self.dtype}.")
         if not self._span:
             return self.make(value)
-        whole = int(value) if isinstance(value, int) or math.isfinite(value) else 0  # type: ignore[arg-type]
+        whole = int(value) if isinstance(value, int) or math.isfinite(value) else 0
         return self.make((whole - self._lowest) % self._span + self._lowest)
 
     def __repr__(self) -> str:

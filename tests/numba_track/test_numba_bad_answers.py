@@ -35,7 +35,7 @@ IN_A_KERNEL = {
     "while True: cuda.syncthreads()": "hang",
     "while True: cuda.syncwarp()": "hang",
     "for i in range(10**15): x = i * i": "hang",
-    "while True: print('" + "x" * 80 + "')": "limit",
+    "while True: print('" + "x" * 400 + "')": "limit",
     "bytearray(2**60)": "limit",
 }
 

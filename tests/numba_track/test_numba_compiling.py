@@ -78,7 +78,7 @@ def test_an_arrays_arguments_are_where_the_ptx_reads_them(tmp_path):
 
 @needs_numba_cuda
 def test_too_much_shared_memory_is_the_answers_fault():
-    with pytest.raises(KernelError, match="compile-error.*too much"):
+    with pytest.raises(KernelError, match=r"compile-error.*too much"):
         build(kernel("s = cuda.shared.array(20000, int32)\ns[out[0]] = 1\nout[1] = s[out[2]]"))
 
 
