@@ -1,0 +1,48 @@
+import numpy as np
+
+from autograder.exercise import Budget, Case, Exercise
+
+BLOCK = 128
+BINS = 256
+SKY = 200  # the grey level of a quarter of the picture
+
+
+def arrays(rng, n):
+    pixels = rng.integers(BINS, size=n, dtype=np.uint8)
+    pixels[: n // 4] = SKY
+    pixels[0], pixels[-1] = 0, BINS - 1
+    return {"pixels": pixels, "counts": np.zeros(BINS, np.int32)}
+
+
+def launch(histogram_private, pixels, counts, n, blocks):
+    histogram_private((blocks,), (BLOCK,), (pixels, counts, np.int32(n)))
+
+
+exercise = Exercise(
+    title="Give each block its own histogram",
+    chapter="Histogram",
+    signatures=["histogram_private(const unsigned char* pixels, int* counts, int n)"],
+    cases=[
+        Case(n=3000, blocks=3),
+        Case(n=1, blocks=1),
+        Case(n=200, blocks=4),
+        Case(n=20_011, blocks=7),
+    ],
+    full_size=Case(n=32_000_057, blocks=2048),
+    arrays=arrays,
+    launch=launch,
+    reference=lambda pixels: {"counts": np.bincount(pixels, minlength=BINS)},
+    budgets=[
+        Budget(
+            "global_atomics",
+            at_most=lambda blocks: BINS * blocks,
+            advice="Count in shared memory, and add each bin to counts once, at the end.",
+        ),
+        # Side by side, 32 pixels share a sector; four to a thread, 8 do; in long runs, none.
+        Budget(
+            "global_load_sectors",
+            at_most=lambda n: n // 4,
+            advice="Let neighbouring threads read neighbouring pixels, in a grid-stride loop.",
+        ),
+    ],
+)

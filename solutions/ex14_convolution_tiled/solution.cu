@@ -1,0 +1,40 @@
+#define RADIUS 2
+#define SIDE (2 * RADIUS + 1)
+#define TILE 16
+#define IN_TILE (TILE + 2 * RADIUS)
+
+__constant__ float FILTER[SIDE][SIDE] = {
+    {-1, -2, -3, -1,  1},
+    {-2, -4, -6,  2,  3},
+    {-3, -5,  8,  6,  2},
+    {-1,  3,  7,  4,  1},
+    { 1,  2,  3,  1, -2},
+};
+
+extern "C" __global__ void convolve_tiled(const float* image, float* out, int height, int width) {
+    __shared__ float tile[IN_TILE][IN_TILE];
+    int x = threadIdx.x, y = threadIdx.y;
+    int top = blockIdx.y * TILE, left = blockIdx.x * TILE;
+
+    // The tile has more cells than the block has threads, so number both and take turns.
+    // Neighbouring threads get neighbouring cells, which keeps the loads coalesced.
+    for (int cell = y * TILE + x; cell < IN_TILE * IN_TILE; cell += TILE * TILE) {
+        int i = cell / IN_TILE, j = cell % IN_TILE;
+        int r = top + i - RADIUS, c = left + j - RADIUS;
+        tile[i][j] = r >= 0 && r < height && c >= 0 && c < width ? image[r * width + c] : 0.0f;
+    }
+    __syncthreads();
+
+    int row = top + y, column = left + x;
+    if (row < height && column < width) {
+        // This thread's pixel is tile[y + RADIUS][x + RADIUS], so its window starts at [y][x].
+        // The ghost cells are in the tile as zeros, and the loops need no test.
+        float sum = 0.0f;
+        for (int i = 0; i < SIDE; ++i) {
+            for (int j = 0; j < SIDE; ++j) {
+                sum += FILTER[i][j] * tile[y + i][x + j];
+            }
+        }
+        out[row * width + column] = sum;
+    }
+}

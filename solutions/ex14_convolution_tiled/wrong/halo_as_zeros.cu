@@ -1,0 +1,39 @@
+// Expect wrong-result: the halo holds real pixels, except outside the image.
+
+#define RADIUS 2
+#define SIDE (2 * RADIUS + 1)
+#define TILE 16
+#define IN_TILE (TILE + 2 * RADIUS)
+
+__constant__ float FILTER[SIDE][SIDE] = {
+    {-1, -2, -3, -1,  1},
+    {-2, -4, -6,  2,  3},
+    {-3, -5,  8,  6,  2},
+    {-1,  3,  7,  4,  1},
+    { 1,  2,  3,  1, -2},
+};
+
+extern "C" __global__ void convolve_tiled(const float* image, float* out, int height, int width) {
+    __shared__ float tile[IN_TILE][IN_TILE];
+    int x = threadIdx.x, y = threadIdx.y;
+    int top = blockIdx.y * TILE, left = blockIdx.x * TILE;
+
+    for (int cell = y * TILE + x; cell < IN_TILE * IN_TILE; cell += TILE * TILE) {
+        int i = cell / IN_TILE, j = cell % IN_TILE;
+        int r = top + i - RADIUS, c = left + j - RADIUS;
+        bool is_own = r >= top && r < top + TILE && c >= left && c < left + TILE;
+        tile[i][j] = is_own && r < height && c < width ? image[r * width + c] : 0.0f;
+    }
+    __syncthreads();
+
+    int row = top + y, column = left + x;
+    if (row < height && column < width) {
+        float sum = 0.0f;
+        for (int i = 0; i < SIDE; ++i) {
+            for (int j = 0; j < SIDE; ++j) {
+                sum += FILTER[i][j] * tile[y + i][x + j];
+            }
+        }
+        out[row * width + column] = sum;
+    }
+}

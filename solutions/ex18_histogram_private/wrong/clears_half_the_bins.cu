@@ -1,0 +1,21 @@
+// Expect uninitialized-read: there are 256 bins and only 128 threads.
+
+#define BINS 256
+
+extern "C" __global__ void histogram_private(const unsigned char* pixels, int* counts, int n) {
+    __shared__ int bins[BINS];
+
+    bins[threadIdx.x] = 0;
+    __syncthreads();
+
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) {
+        atomicAdd(&bins[pixels[i]], 1);
+    }
+    __syncthreads();
+
+    for (int bin = threadIdx.x; bin < BINS; bin += blockDim.x) {
+        if (bins[bin] != 0) {
+            atomicAdd(&counts[bin], bins[bin]);
+        }
+    }
+}

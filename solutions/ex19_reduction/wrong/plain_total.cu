@@ -1,0 +1,25 @@
+// Expect global-race: every block adds to the same total.
+
+#define BLOCK 256
+
+extern "C" __global__ void reduce_sum(const float* x, float* total, int n) {
+    __shared__ float s[BLOCK];
+    int t = threadIdx.x;
+
+    float sum = 0.0f;
+    for (int i = blockIdx.x * BLOCK + t; i < n; i += gridDim.x * BLOCK) {
+        sum += x[i];
+    }
+    s[t] = sum;
+
+    for (int stride = BLOCK / 2; stride > 0; stride /= 2) {
+        __syncthreads();
+        if (t < stride) {
+            s[t] += s[t + stride];
+        }
+    }
+
+    if (t == 0) {
+        total[0] += s[0];
+    }
+}
