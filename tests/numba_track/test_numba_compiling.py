@@ -9,10 +9,11 @@ import numpy as np
 import pytest
 from numba_snippets import ACCEPTED, REFUSED, source_of
 from numba_support import kernel, load
-from support import line_of, solution
+from support import ROOT, line_of, solution
 
 from autograder.findings import CourseError, KernelError
 from autograder.isolation import worker
+from autograder.jobs import Job
 from autograder.numba_track.abi import array_arguments
 
 IS_INSTALLED = importlib.util.find_spec("numba_cuda") is not None
@@ -38,13 +39,21 @@ def test_a_missing_compiler_names_the_command_that_suits_the_card(sm, driver, ex
 
 
 @needs_numba_cuda
-@pytest.mark.parametrize("name, scalars", [("ex02", 1), ("ex03", 1), ("ex09", 3)])
-def test_a_solution_becomes_a_cubin_that_holds_its_symbol(name, scalars):
-    [(function, signature)] = load(name).kernels.items()
-    types = ["float32[]"] * signature.count("*") + ["int32"] * scalars
-    built = build(solution(name, ".py"), {function: signature}, {function: types}, sm=86)
+@pytest.mark.parametrize(
+    "name", sorted(p.parent.name for p in ROOT.glob("solutions/*/solution.py"))
+)
+def test_a_solution_becomes_a_cubin_that_holds_its_symbols(name):
+    task = load(name)
+    job = Job.for_case(task, task.cases[0], np.random.default_rng(0))
+
+    def type_of(value):
+        return f"{job.arrays[value].dtype}[]" if isinstance(value, str) else str(value.dtype)
+
+    types = {launch.kernel: [*map(type_of, launch.arguments)] for launch in job.launches}
+    built = build(solution(task.id, ".py"), task.kernels, types, sm=86)
     assert built["image"].startswith(b"\x7fELF") and b"sm_86" in built["image"]
-    assert f".text.{built['symbols'][function]}\0".encode() in built["image"]
+    for function in types:
+        assert f".text.{built['symbols'][function]}\0".encode() in built["image"]
 
 
 @needs_numba_cuda

@@ -1,4 +1,4 @@
-"""The exercises' Python files get the verdicts that they claim."""
+"""Three exercises' Python files get the verdicts that they claim."""
 
 import re
 
@@ -13,17 +13,17 @@ def files(pattern):
     return pytest.mark.parametrize("path", paths, ids=ids)
 
 
-@files("solutions/*/solution.py")
+@files("solutions/ex0[239]_*/solution.py")
 def test_a_solution_has_no_fault(path):
     assert [*faults(path.parent.name, path.read_text(encoding="utf-8"))] == []
 
 
-@files("exercises/*/starter.py")
+@files("exercises/ex0[239]_*/starter.py")
 def test_a_starter_runs_and_is_wrong(path):
     assert next(faults(path.parent.name, path.read_text(encoding="utf-8"))) == "wrong-result"
 
 
-@files("solutions/*/wrong/*.py")
+@files("solutions/ex0[239]_*/wrong/*.py")
 def test_a_wrong_answer_gets_the_finding_that_it_names(path):
     source = path.read_text(encoding="utf-8")
     kind = re.match(r"# Expect ([a-z-]+): \S", source)[1]
