@@ -1,0 +1,60 @@
+import numpy as np
+
+from autograder.exercise import Budget, Case, Exercise, Output, blocks_for
+from autograder.expectations import SCRATCH
+
+BLOCK = 128
+
+
+def arrays(rng, n):
+    return {
+        "keys": rng.integers(0, 2**32, n, np.uint32),
+        "spare": Output(n, np.uint32),
+        "zeros": Output(blocks_for(n, BLOCK), np.int32),
+        "zeros_before": Output(blocks_for(n, BLOCK) + 1, np.int32),
+    }
+
+
+def launch(count_zeros, scan_counts, scatter, keys, spare, zeros, zeros_before, n, first_bit, bits):
+    """`bits` is even, so that the last pass writes to `keys`."""
+    grid, block = (zeros.size,), (BLOCK,)
+    for bit in range(first_bit, first_bit + bits):
+        count_zeros(grid, block, (keys, zeros, np.int32(n), np.int32(bit)))
+        scan_counts((1,), block, (zeros, zeros_before, np.int32(zeros.size)))
+        scatter(grid, block, (keys, spare, zeros_before, np.int32(n), np.int32(bit)))
+        keys, spare = spare, keys
+
+
+def reference(keys, first_bit, bits):
+    """The bits that no pass looks at show whether equal keys kept their order."""
+    order = (keys >> np.uint32(first_bit) & np.uint32(2**bits - 1)).argsort(kind="stable")
+    return {"keys": keys[order]} | dict.fromkeys(["spare", "zeros", "zeros_before"], SCRATCH)
+
+
+exercise = Exercise(
+    title="Sort by radix",
+    chapter="Merge and sort",
+    signatures=[
+        "count_zeros(const unsigned* keys, int* zeros, int n, int bit)",
+        "scan_counts(const int* zeros, int* zeros_before, int tiles)",
+        "scatter(const unsigned* keys, unsigned* out, const int* zeros_before, int n, int bit)",
+    ],
+    cases=[
+        Case(n=256, first_bit=0, bits=2),
+        Case(n=1, first_bit=0, bits=2),
+        Case(n=77, first_bit=28, bits=4),
+        Case(n=601, first_bit=5, bits=2),
+    ],
+    full_size=Case(n=1_000_003, first_bit=0, bits=32),
+    arrays=arrays,
+    launch=launch,
+    reference=reference,
+    budgets=[
+        # A scan of the block makes 14, and a second one for the ones is fair.
+        Budget(
+            "accesses_per_thread",
+            at_most=64,
+            advice="Count the zeros before each thread with block_scan, not with a loop.",
+        )
+    ],
+)

@@ -1,0 +1,25 @@
+// ex30: coalesce a sparse matrix with ELL and JDS.
+//
+// Both kernels compute A x. A row's first entry is its slot 0, its second slot 1, and so on, and
+// the longest row has `width` of them. Both formats store all of slot 0, then all of slot 1, and so
+// on.
+//
+// ELL pads short rows with the column -1, so every slot has `rows` elements.
+//
+// JDS sorts the rows from longest to shortest, and has no padding. Position p holds row row_of[p].
+// Slot s runs from slot_start[s] up to, but not including, slot_start[s + 1].
+//
+// Check your answer with: course grade ex30
+
+extern "C" __global__ void spmv_ell(const int* ell_columns, const float* ell_values, const float* x,
+                                    float* ell_y, int rows, int width) {
+    // TODO: add up this thread's row, slot by slot. Do not read x for padding.
+}
+
+extern "C" __global__ void spmv_jds(const int* slot_start, const int* row_of,
+                                    const int* jds_columns, const float* jds_values, const float* x,
+                                    float* jds_y, int rows, int width) {
+    // TODO: add up the row at this thread's position. Which slots reach that far?
+
+    // TODO: store the sum where that row belongs.
+}
