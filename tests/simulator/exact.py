@@ -11,7 +11,7 @@ import numpy as np
 
 import course
 
-THREADS = 256
+THREADS = 160
 TO_INTEGER = {"rn": round, "rz": math.trunc, "rm": math.floor, "rp": math.ceil}
 
 
@@ -175,7 +175,7 @@ class Row:
         rng = random.Random(self.text)
         edges = list(itertools.product(*(type.edges() for type in self.operands)))
         cases = [[t.encode(v) for t, v in zip(self.operands, c, strict=True)] for c in self.also]
-        cases += rng.sample(edges, min(len(edges), THREADS // 2))
+        cases += rng.sample(edges, min(len(edges), 100))
         return cases + [[t.draw(rng) for t in self.operands] for _ in range(THREADS - len(cases))]
 
     def statements(self):

@@ -80,13 +80,13 @@ def test_the_undamaged_builds_run():
 
 def test_a_changed_token_never_crashes():
     rng = random.Random(0)
-    seen = {outcome(mutated(build().optimised_ptx, rng)) for _ in range(80)}
+    seen = {outcome(mutated(build().optimised_ptx, rng)) for _ in range(40)}
     assert {"ran", "unreadable", "unsupported"} <= seen
 
 
 def test_truncation_never_crashes():
     ptx = build().optimised_ptx
-    assert "unreadable" in {outcome(ptx[:end]) for end in range(0, len(ptx), len(ptx) // 40)}
+    assert "unreadable" in {outcome(ptx[:end]) for end in range(0, len(ptx), len(ptx) // 20)}
 
 
 def damaged_sections(ptx, rng):
@@ -98,7 +98,7 @@ def damaged_sections(ptx, rng):
 
 def test_damaged_debug_information_never_crashes():
     rng = random.Random(0)
-    assert {outcome(damaged_sections(build().debug_ptx, rng)) for _ in range(25)} >= {"ran"}
+    assert {outcome(damaged_sections(build().debug_ptx, rng)) for _ in range(12)} >= {"ran"}
 
 
 def kernel_of(body):

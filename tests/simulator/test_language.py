@@ -217,6 +217,15 @@ PROGRAMS = {
         "triangle(t) + triangle(3)",
         lambda t: t * (t + 1) // 2 * (-1 if t > 7 else 1) + 6,
     ),
+    "a jump table": (
+        """__device__ int f(int t) {
+            asm("{ table: .branchtargets even, odd; brx.idx %1, table;"
+                "even: neg.s32 %0, %0; odd: }" : "+r"(t) : "r"(t % 2));
+            return t;
+        }""",
+        "f(t)",
+        lambda t: t if t % 2 else -t,
+    ),
     "inline PTX with literals": (
         """__device__ int f(int t) {
             int r;

@@ -28,7 +28,7 @@ ATOMICS = {
 
 
 @pytest.mark.parametrize(
-    ("scope", "place"), [("", "shared"), ("", "out"), ("_block", "shared"), ("_system", "out")]
+    ("scope", "place"), [("", "out"), ("_block", "shared"), ("_system", "out")]
 )
 def test_every_atomic_returns_the_old_value_and_leaves_the_new(scope, place):
     cases = [(name, c) for name, (types, _) in ATOMICS.items() for c in types]

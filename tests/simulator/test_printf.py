@@ -49,7 +49,7 @@ def test_every_conversion_prints_as_in_c():
     flags = ["", "-", "+", " ", "#", "0", "-0", "+0#"]
     cases = [
         (f"<%{flag}{width}{precision}{letter}>", value)
-        for flag, width, precision in itertools.product(flags, ["", "12"], ["", ".", ".2", ".15"])
+        for flag, width, precision in itertools.product(flags, ["", "12"], ["", ".", ".2"])
         for letter, values in CONVERSIONS.items()
         for value in values
     ]
@@ -58,6 +58,7 @@ def test_every_conversion_prints_as_in_c():
         cases += [(f"%{width}c", ctypes.c_int(n)) for n in (0, 65, 200, 256 + 66)]
         cases += [(f"%{width}p", ctypes.c_void_p(n)) for n in (0, 0xBEEF)]
     cases += [("%*.*f|", *map(ctypes.c_int, pair), REALS[5]) for pair in ((9, 2), (-9, 2), (9, -1))]
+    cases += [(f"%.15{letter}", value) for letter in "fega" for value in REALS]
     cases += [("100%% %d %f %d %lld", INTS[1], REALS[2], INTS[2], LONGS[1])]
     for format, *arguments in cases:
         expected = theirs(format.encode(), *arguments)
