@@ -1,0 +1,52 @@
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from autograder.exercise import Case, Close, Exercise, Output, blocks_for, varied
+
+TILE = 16
+
+
+def arrays(rng, N, C, H, W, F, K):
+    return {
+        "x": varied(rng, N, C, H, W),
+        "weights": varied(rng, F, C, K, K),
+        "bias": varied(rng, F),
+        "y": Output((N, F, H - K + 1, W - K + 1)),
+    }
+
+
+def launch(conv_layer, x, weights, bias, y, N, C, H, W, F, K):
+    tiles = blocks_for(H - K + 1, TILE) * blocks_for(W - K + 1, TILE)
+    conv_layer((tiles, F, N), (TILE, TILE), (x, weights, bias, y, *map(np.int32, (C, H, W, F, K))))
+
+
+def layer(x, weights, bias, K):
+    windows = sliding_window_view(x.astype(np.float64), (K, K), axis=(2, 3))
+    sums = np.tensordot(windows, weights.astype(np.float64), axes=((1, 4, 5), (1, 2, 3))) + bias
+    return sums.transpose(0, 3, 1, 2)
+
+
+def reference(x, weights, bias, C, K):
+    sums, magnitudes = layer(x, weights, bias, K), layer(abs(x), abs(weights), abs(bias), K)
+    return {"y": Close.to_sum(np.maximum(sums, 0), magnitudes, terms=C * K * K + 1)}
+
+
+exercise = Exercise(
+    title="Run a convolution layer",
+    chapter="Applications",
+    signatures=[
+        "conv_layer(const float* x, const float* weights, const float* bias, float* y, "
+        "int C, int H, int W, int F, int K)"
+    ],
+    cases=[
+        Case(N=2, C=4, H=9, W=12, F=3, K=3),
+        Case(N=1, C=1, H=1, W=1, F=1, K=1),
+        Case(N=3, C=1, H=22, W=8, F=2, K=5),
+        Case(N=1, C=3, H=18, W=36, F=2, K=2),
+    ],
+    full_size=Case(N=16, C=16, H=62, W=77, F=32, K=3),
+    flops=lambda N, C, H, W, F, K: 2 * N * F * (H - K + 1) * (W - K + 1) * C * K * K,
+    arrays=arrays,
+    launch=launch,
+    reference=reference,
+)

@@ -1,0 +1,76 @@
+import numpy as np
+
+from autograder.exercise import Budget, Case, Close, Exercise, Output, blocks_for, varied
+
+BLOCK = 128
+WARPS = BLOCK // 32
+HIGHEST_FREQUENCY = 8
+# Angles reach 50 radians, where a few roundings and a fast sine are off by about this much.
+ANGLE_ERROR = 4e-5
+
+
+def arrays(rng, width, height, M):
+    kx, ky = rng.uniform(-HIGHEST_FREQUENCY, HIGHEST_FREQUENCY, (2, M))
+    x, y = np.meshgrid(*((np.arange(side) + 0.25) / side - 0.5 for side in (width, height)))
+    return {
+        "kx": kx.astype(np.float32),
+        "ky": ky.astype(np.float32),
+        "d_re": varied(rng, M),
+        "d_im": varied(rng, M),
+        "x": x.ravel().astype(np.float32),
+        "y": y.ravel().astype(np.float32),
+        "image_re": Output(width * height),
+        "image_im": Output(width * height),
+    }
+
+
+def launch(fhd, kx, ky, d_re, d_im, x, y, image_re, image_im, M):
+    arguments = (kx, ky, d_re, d_im, x, y, image_re, image_im, np.int32(M), np.int32(x.size))
+    fhd((blocks_for(x.size, BLOCK),), (BLOCK,), arguments)
+
+
+def waves(positions, frequencies):
+    return np.exp(2j * np.pi * np.outer(positions.astype(np.float64), frequencies))
+
+
+def reference(kx, ky, d_re, d_im, x, y, width, M):
+    """The pixels lie on a grid, so each wave is one down the rows times one along them."""
+    image = ((waves(y[::width], ky) * (d_re + 1j * d_im)) @ waves(x[:width], kx).T).ravel()
+    tolerance = (abs(d_re) + abs(d_im)).sum() * (ANGLE_ERROR + M * np.finfo(np.float32).eps)
+    return {"image_re": Close(image.real, tolerance), "image_im": Close(image.imag, tolerance)}
+
+
+def load_requests(width, height, M):
+    """Per warp and chunk: staging makes 4, passing samples by shuffle 16, and a plain loop 512."""
+    return 24 * WARPS * blocks_for(width * height, BLOCK) * blocks_for(M, BLOCK)
+
+
+exercise = Exercise(
+    title="Reconstruct an MRI image",
+    chapter="Applications",
+    signatures=[
+        "fhd(const float* kx, const float* ky, const float* d_re, const float* d_im, "
+        "const float* x, const float* y, float* image_re, float* image_im, int M, int N)"
+    ],
+    cases=[
+        Case(width=8, height=5, M=50),
+        Case(width=1, height=1, M=1),
+        Case(width=15, height=20, M=7),
+        Case(width=2, height=3, M=128),
+        Case(width=13, height=10, M=260),
+    ],
+    full_size=Case(width=500, height=510, M=2003),
+    # Four for the angle, a sine, a cosine, and eight for the complex product and sum.
+    flops=lambda width, height, M: 14 * width * height * M,
+    arrays=arrays,
+    launch=launch,
+    reference=reference,
+    budgets=[
+        Budget(
+            "global_load_requests",
+            at_most=load_requests,
+            advice="Read the samples from shared memory, and keep the pixel and its sums in "
+            "variables.",
+        )
+    ],
+)

@@ -1,0 +1,31 @@
+// ex34: reconstruct an MRI image.
+//
+// Each of the N pixels is a sum over all M samples. For pixel n and sample m, the angle is 2 pi
+// (kx[m] x[n] + ky[m] y[n]). The sample adds d_re[m] cos - d_im[m] sin to image_re[n], and d_re[m]
+// sin + d_im[m] cos to image_im[n].
+//
+// Give each pixel a thread. The 128 threads of a block all need the same samples, so let them copy
+// 128 at a time into shared memory.
+//
+// Budget: 24 global load requests per warp for each chunk of 128 samples. Shared chunks need 4, and
+// reading every sample from global memory needs 512.
+//
+// Check your answer with: course grade ex34
+
+#define BLOCK 128
+#define TWO_PI 6.2831853f
+
+extern "C" __global__ void fhd(const float* kx, const float* ky, const float* d_re,
+                               const float* d_im, const float* x, const float* y,
+                               float* image_re, float* image_im, int M, int N) {
+    __shared__ float chunk_kx[BLOCK];
+    __shared__ float chunk_ky[BLOCK];
+    __shared__ float chunk_re[BLOCK];
+    __shared__ float chunk_im[BLOCK];
+
+    // TODO: read this thread's pixel position, if it has a pixel.
+
+    // TODO: for each chunk, copy one sample per thread, and add the whole chunk to two sums.
+
+    // TODO: store the sums.
+}

@@ -1,0 +1,42 @@
+// Expect global-race: two threads can both see a vertex as unreached.
+
+#define UNREACHED (-1)
+#define CAPACITY 1024
+
+extern "C" __global__ void bfs_frontier(const int* row_start, const int* neighbours,
+                                        const int* frontier, int* next_frontier, int* sizes,
+                                        int* level, int depth) {
+    __shared__ int queue[CAPACITY];
+    __shared__ int count;
+    __shared__ int base;
+
+    if (threadIdx.x == 0) count = 0;
+    __syncthreads();
+
+    int size = sizes[depth - 1];
+    for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < size; i += gridDim.x * blockDim.x) {
+        int v = frontier[i];
+        int end = row_start[v + 1];
+        for (int e = row_start[v]; e < end; ++e) {
+            int u = neighbours[e];
+            if (level[u] == UNREACHED) {
+                level[u] = depth;
+                int slot = atomicAdd(&count, 1);
+                if (slot < CAPACITY) {
+                    queue[slot] = u;
+                } else {
+                    next_frontier[atomicAdd(&sizes[depth], 1)] = u;
+                }
+            }
+        }
+    }
+    __syncthreads();
+
+    int queued = min(count, CAPACITY);
+    if (threadIdx.x == 0 && queued != 0) base = atomicAdd(&sizes[depth], queued);
+    __syncthreads();
+
+    for (int i = threadIdx.x; i < queued; i += blockDim.x) {
+        next_frontier[base + i] = queue[i];
+    }
+}
