@@ -1,55 +1,59 @@
 """Grades an answer. Children compile and run it; the references and the verdict stay here."""
 
 import contextlib
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
-from autograder import full_size, limits, scoring, source
+from autograder import full_size, scoring, source
 from autograder.devices.gpu.remote import Gpu, NoGpu, open_gpu, require_gpu
 from autograder.exercise import Case, Exercise
 from autograder.findings import CourseError, KernelError, errors_among
 from autograder.jobs import Job
 from autograder.report import Report
 from autograder.runs import Run
+from autograder.settings import Settings
+from autograder.student_launch import StudentLaunch, forgotten_round_up
+from autograder.submission import Submission, is_starter
 from autograder.tracks import TRACKS, Answer
 
-DEVICES = ("auto", "sim", "gpu")
 
-
-@dataclass(frozen=True)
-class Settings:
-    track: str = "cuda"
-    device: str = "auto"
-    seed: int = 0
-    max_steps: int = limits.MAX_STEPS
-
-
-def grade(exercise: Exercise, submission: Path | str, settings: Settings) -> Report:
-    """Takes a file or source text. Raises `CourseError` only if the fault is not the answer's."""
-    kernel, track = next(iter(exercise.kernels)), settings.track
-    report = Report(exercise.id, kernel, False, 0.0, [], settings.seed, track=track)
+def grade(exercise: Exercise, submission: Submission, settings: Settings) -> Report:
+    """Raises `CourseError` only if the fault is not the answer's."""
+    track = submission.track
+    report = blank_report(exercise, track, settings)
     gpu = _required_gpu() if settings.device == "gpu" else None
     try:
-        text = source.clean(source.read(submission) if isinstance(submission, Path) else submission)
+        text = source.clean(submission.text, is_python=track != "cuda")
         report = replace(report, source=text)
-        with contextlib.closing(TRACKS[track](exercise, text)) as answer:
-            report = _run(
-                exercise, answer, replace(report, compiler=answer.compiler), settings, gpu
-            )
+        with contextlib.ExitStack() as stack:
+            launch = None
+            if submission.launch is not None and not is_starter(
+                exercise, "launch", submission.launch
+            ):
+                launch = StudentLaunch(exercise, source.clean(submission.launch, is_python=True))
+                stack.callback(launch.close)
+                report = replace(report, launch="answer")
+            answer = TRACKS[track](exercise, text, submission.options)
+            stack.callback(answer.close)
+            report = replace(report, compiler=answer.compiler)
+            report = _Grading(exercise, answer, launch, settings).run(report, gpu)
     except KernelError as error:
-        score = 0.0 if scoring.is_checked(error.findings) else None
-        return replace(report, findings=[*error.findings], score=score)
+        return refused(report, error)
     is_untouched = not report.passed and report.score and is_starter(exercise, track, text)
     return replace(report, score=0.0) if is_untouched else report
 
 
-def is_starter(exercise: Exercise, track: str, text: str) -> bool:
-    """Whether `text` differs from the starter only in comments and spacing."""
-    starter = exercise.starters[track].read_text(encoding="utf-8")
-    return source.code_only(text).split() == source.code_only(starter).split()
+def blank_report(exercise: Exercise, track: str, settings: Settings) -> Report:
+    kernels = ", ".join(exercise.kernels)
+    return Report(exercise.id, kernels, False, 0.0, [], settings.seed, track=track)
+
+
+def refused(report: Report, error: KernelError) -> Report:
+    """The report on an answer that could not be run at all."""
+    score = 0.0 if scoring.is_checked(error.findings) else None
+    return replace(report, findings=[*error.findings], score=score)
 
 
 def _required_gpu() -> Gpu:
@@ -59,49 +63,58 @@ def _required_gpu() -> Gpu:
         raise CourseError(f"No GPU can be used. {error} `course doctor` says more.") from None
 
 
-def _run(
-    exercise: Exercise, answer: Answer, report: Report, settings: Settings, gpu: Gpu | None
-) -> Report:
-    cases = exercise.cases
-    jobs = [
-        Job.for_case(exercise, case, np.random.default_rng([settings.seed, index]))
-        for index, case in enumerate(cases)
-    ]
-    largest = max(range(len(jobs)), key=lambda index: jobs[index].size)
-    simulated = list(_simulate(exercise, answer, cases, jobs, largest, settings))
-    on_gpu: list[Run] = []
-    try:
-        if settings.device == "sim":
-            reason = "The simulator was asked for."
-        elif not jobs[largest].arrays:
-            reason = "This exercise only prints, so there is nothing to time."
-        elif errors_among(finding for run in simulated for finding in run.findings):
-            require_gpu()
-            reason = "The GPU is used only once the simulator finds no fault."
-        else:
-            gpu = gpu or open_gpu()
-            case = exercise.full_size or cases[largest]
-            on_gpu, timing = full_size.run_and_time(exercise, case, answer, gpu, settings.seed)
-            report = replace(report, device="gpu", timing=timing)
-            reason = f"There is a working {gpu.properties.name} (sm_{gpu.properties.sm})."
-    except CourseError as error:
-        if settings.device == "gpu":
-            raise
-        reason = str(error) if isinstance(error, NoGpu) else f"{error} See `course doctor`."
-    return scoring.judge(exercise, replace(report, device_reason=reason), cases, simulated, on_gpu)
+class _Grading:
+    def __init__(
+        self, exercise: Exercise, answer: Answer, launch: StudentLaunch | None, settings: Settings
+    ) -> None:
+        self._exercise, self._answer = exercise, answer
+        self._launch, self._settings = launch, settings
 
+    def run(self, report: Report, gpu: Gpu | None) -> Report:
+        exercise, device = self._exercise, self._settings.device
+        cases = exercise.cases_for(report.track)
+        jobs = {case: self._job(case, stream) for stream, case in enumerate(cases)}
+        largest = max(cases, key=lambda case: jobs[case].size)
+        simulated = list(self._simulate(jobs, largest))
+        on_gpu: list[Run] = []
+        try:
+            if device == "sim":
+                reason = "The simulator was asked for."
+            elif not jobs[largest].arrays:
+                reason = "This exercise only prints, so there is nothing to time."
+            elif errors_among(finding for run in simulated for finding in run.findings):
+                require_gpu()
+                reason = "The GPU is used only once the simulator finds no fault."
+            else:
+                gpu = gpu or open_gpu()
+                case = exercise.full_size or largest
+                on_gpu, timing = full_size.run_and_time(
+                    exercise, case, self._answer, gpu, self._job
+                )
+                report = replace(report, device="gpu", timing=timing)
+                reason = f"There is a working {gpu.properties.name} (sm_{gpu.properties.sm})."
+        except CourseError as error:
+            if device == "gpu":
+                raise
+            reason = str(error) if isinstance(error, NoGpu) else f"{error} See `course doctor`."
+        report = replace(report, device_reason=reason)
+        return scoring.judge(exercise, report, cases, simulated, on_gpu)
 
-def _simulate(
-    exercise: Exercise,
-    answer: Answer,
-    cases: Sequence[Case],
-    jobs: Sequence[Job],
-    largest: int,
-    settings: Settings,
-) -> Iterator[Run]:
-    """Stops after a case that does not finish: the others would only take as long to say so."""
-    for index, (case, job) in enumerate(zip(cases, jobs, strict=True)):
-        result = answer.simulate(job, settings.seed, settings.max_steps, count=index == largest)
-        yield Run.compared(exercise, case, job, result)
-        if result.arrays is None or any(finding.kind == "hang" for finding in result.findings):
-            return
+    def _job(self, case: Case, stream: int) -> Job:
+        job = Job.for_case(
+            self._exercise, case, np.random.default_rng([self._settings.seed, stream])
+        )
+        return self._launch.applied_to(job, case) if self._launch else job
+
+    def _simulate(self, jobs: dict[Case, Job], largest: Case) -> Iterator[Run]:
+        """Stops after a case that does not finish: the others would only take as long to say so."""
+        for done, (case, job) in enumerate(jobs.items()):
+            self._settings.on_progress(done, len(jobs))
+            result = self._answer.simulate(job, self._settings, count=case is largest)
+            run = Run.compared(self._exercise, case, job, result)
+            if self._launch and not run.is_right:
+                run.findings[:0] = forgotten_round_up(job.launches, case)
+            yield run
+            if result.arrays is None or any(finding.kind == "hang" for finding in result.findings):
+                return
+        self._settings.on_progress(len(jobs), len(jobs))

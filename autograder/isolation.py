@@ -29,6 +29,9 @@ from autograder.findings import CourseError, KernelError, findings_from
 
 COMPILER = "autograder.toolchain.compiler"
 SIMULATOR = "autograder.devices.simulator_process"
+NUMBA = "autograder.numba_track.process"
+NUMBA_COMPILER = "autograder.numba_track.compiling"
+LAUNCHER = "autograder.launch_process"
 GPU = "autograder.devices.gpu.process"
 
 _POLL_SECONDS = 0.05
@@ -110,6 +113,8 @@ class Worker:
             _unwrap(self._await(_START_SECONDS))
         except Overrun as overrun:
             raise CourseError(f"The grader did not start within {overrun}.") from None
+        except ChildDied as death:  # so that no caller can take it for the answer's doing
+            raise CourseError(str(death)) from None
         self._ready = True
 
     def _await(self, seconds: float) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 
 from autograder.exercise import Case, Exercise, Output, call_with
 from autograder.findings import Finding, findings_from
+from autograder.launches import Launch, record
 
 Array = np.ndarray[Any, Any]
 # For floats a signalling NaN, which any arithmetic changes. Anything else has 0xA5 in each byte.
@@ -16,45 +17,17 @@ _FLOAT_POISON = {2: 0xFDA5, 4: 0xFFA5A5A5, 8: 0xFFF5A5A5A5A5A5A5}
 
 
 @dataclass(frozen=True)
-class Buffer:
-    """An array as a `launch` function sees it: it can be passed on, but holds no data."""
-
-    name: str
-    shape: tuple[int, ...]
-    size: int
-
-
-@dataclass(frozen=True)
-class Launch:
-    kernel: str
-    grid: Any
-    block: Any
-    arguments: list[Any]  # numbers, and the names of arrays
-    shared_bytes: Any
-
-
-@dataclass(frozen=True)
 class Job:
     arrays: Mapping[str, Array]
     outputs: list[str]  # the arrays that start out as garbage
     launches: list[Launch]
+    is_own_launch: bool = True  # the exercise's, and not the student's
 
     @staticmethod
     def for_case(exercise: Exercise, case: Case, rng: np.random.Generator) -> "Job":
         declared = call_with(exercise.arrays, rng=rng, **case.sizes)
         arrays = {n: poisoned(a) if isinstance(a, Output) else a for n, a in declared.items()}
-        launches: list[Launch] = []
-
-        def recorder(kernel: str) -> Any:
-            def record(grid: Any, block: Any, args: Any, shared_mem: Any = 0) -> None:
-                arguments = [a.name if isinstance(a, Buffer) else a for a in args]
-                launches.append(Launch(kernel, grid, block, arguments, shared_mem))
-
-            return record
-
-        buffers = {name: Buffer(name, array.shape, array.size) for name, array in arrays.items()}
-        kernels = {name: recorder(name) for name in exercise.kernels}
-        call_with(exercise.launch, **kernels, **buffers, **case.sizes)
+        launches = own_launches(exercise, case, arrays)
         return Job(arrays, [n for n, a in declared.items() if isinstance(a, Output)], launches)
 
     @property
@@ -62,16 +35,13 @@ class Job:
         return sum(array.nbytes for array in self.arrays.values())
 
     def pack(self) -> Any:
-        launches = [{**asdict(x), "arguments": [*map(_pack, x.arguments)]} for x in self.launches]
-        return {"arrays": _pack_all(self.arrays), "outputs": self.outputs, "launches": launches}
+        launches = [*map(pack_launch, self.launches)]
+        return {**vars(self), "arrays": _pack_all(self.arrays), "launches": launches}
 
     @staticmethod
     def unpack(data: Any) -> "Job":
-        launches = [
-            Launch(**{**fields, "arguments": [*map(_unpack, fields["arguments"])]})
-            for fields in data["launches"]
-        ]
-        return Job(_unpack_all(data["arrays"]), data["outputs"], launches)
+        launches = [*map(unpack_launch, data["launches"])]
+        return Job(**{**data, "arrays": _unpack_all(data["arrays"]), "launches": launches})
 
 
 @dataclass(frozen=True)
@@ -97,6 +67,19 @@ class Result:
             data["stdout"],
             tuple({n: Counter(dict(c)) for n, c in launch.items()} for launch in data["counters"]),
         )
+
+
+def own_launches(exercise: Exercise, case: Case, arrays: Mapping[str, Array]) -> list[Launch]:
+    shapes = {name: array.shape for name, array in arrays.items()}
+    return record(exercise.launch, exercise.kernels, shapes, case.sizes)
+
+
+def pack_launch(launch: Launch) -> Any:
+    return {**vars(launch), "arguments": [*map(_pack, launch.arguments)]}
+
+
+def unpack_launch(data: Any) -> Launch:
+    return Launch(**{**data, "arguments": [*map(_unpack, data["arguments"])]})
 
 
 def poisoned(output: Output) -> Array:

@@ -5,10 +5,12 @@ MIB = 1 << 20
 GIB = 1 << 30
 
 SOURCE_BYTES = 256 * KIB  # fifty times the longest honest answer
+NOTEBOOK_BYTES = 64 * MIB  # with its outputs
 
 # Processor seconds, so that a busy machine does not cost marks.
 COMPILE_SECONDS = 6  # a plain kernel takes 0.1
 LIBRARY_COMPILE_SECONDS = 60  # NVIDIA's C++ headers alone take several
+LAUNCH_SECONDS = 3  # for a launch function, which only does a little arithmetic
 SIMULATE_SECONDS = 60  # for one case; the step budget ends a hang long before
 CHILD_MEMORY_BYTES = 2 * GIB
 GPU_SECONDS = 8  # on the wall, for one full-size run; a slow honest one takes under 1

@@ -43,9 +43,10 @@ class Timing:
     samples: int
     solution_ms: float
     ratio: float  # of the answer's time to our solution's
-    rate: float
-    peak: float  # the card's, on paper
-    unit: str  # of both: GB/s or GFLOP/s
+    gb_per_s: float  # as if each array crossed the memory bus once
+    peak_gb_per_s: float  # the card's, on paper
+    gflop_per_s: float | None  # where the exercise says how much arithmetic a case needs
+    peak_gflop_per_s: float
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Report:
     line_counters: LineCounters = field(default_factory=dict)
     stdout: str = ""  # of the first case that failed, or else of the first
     track: str = "cuda"
+    launch: str = "exercise"  # or "answer", if the student's own launch function was used
     device: str = "sim"  # "gpu" if the full-size case ran on one, after the simulator
     device_reason: str = ""
     timing: Timing | None = None

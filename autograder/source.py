@@ -21,34 +21,39 @@ _BINARY = re.compile("[\x00-\x08\x0e-\x19]")
 # What word processors, PDFs and web pages put in place of ASCII.
 _TYPOGRAPHY = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2217": "*"}
 _TYPOGRAPHY |= dict.fromkeys("\u2010\u2011\u2013\u2212", "-")
-_COMMENT_OR_LITERAL = r"//[^\n]*|/\*.*?(?:\*/|\Z)|\"(?:\\.|[^\"\\\n])*+\"|'(?:\\.|[^'\\\n]){1,8}+'"
-_TYPOGRAPHY_IN_CODE = re.compile(_COMMENT_OR_LITERAL + r"|([^\x00-\x7f]|\x1a)", re.DOTALL)
+_STRING = r'"(?:\\.|[^"\\\n])*+"'
+# By whether the language is Python: a comment, then a literal.
+_COMMENT_OR_LITERAL = {
+    False: rf"(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))|{_STRING}|'(?:\\.|[^'\\\n]){{1,8}}+'",
+    True: rf"(?P<comment>#[^\n]*|\"{{3}}.*?\"{{3}}|'{{3}}.*?'{{3}})|{_STRING}|'(?:\\.|[^'\\\n])*+'",
+}
 
 
-def read(path: Path) -> str:
+def read(path: Path, most_bytes: int = limits.SOURCE_BYTES) -> str:
     """The text of an answer. Raises `KernelError` if the file is no source code."""
     try:
         if path.exists() and not path.is_file():
-            raise CourseError(f"{path} is not a file. Name the .cu file that holds your kernel.")
+            raise CourseError(f"{path} is not a file. Name the file that holds your kernel.")
         with path.open("rb") as file:
-            data = file.read(limits.SOURCE_BYTES + 1)
+            data = file.read(most_bytes + 1)
     except OSError as error:
         raise CourseError(f"Cannot read {path}: {error.strerror}.") from None
-    _check_size(len(data))
+    _check_size(len(data), most_bytes)
     for start, what in _DOCUMENTS.items():
         if data.startswith(start):
             raise _not_text(f"This file is {what}")
     return _decode(data)
 
 
-def clean(text: str) -> str:
+def clean(text: str, is_python: bool = False) -> str:
     """`text` with plain line ends and plain punctuation, and every line where it was."""
-    _check_size(len(text))
+    _check_size(len(text), limits.SOURCE_BYTES)
     if _BINARY.search(text):
         raise _not_text("This file holds binary data")
     text = text.encode(errors="replace").decode()
     text = re.sub(r"\r+\n|\r", "\n", text)
-    text = _TYPOGRAPHY_IN_CODE.sub(lambda m: _plain(m[1]) if m[1] else m[0], text)
+    pattern = _COMMENT_OR_LITERAL[is_python] + r"|(?P<odd>[^\x00-\x7f]|\x1a)"
+    text = re.sub(pattern, lambda m: _plain(m[0]) if m["odd"] else m[0], text, flags=re.DOTALL)
     if not text.strip():
         message = "The answer is empty. Write your kernel in it, and check that you have saved it."
         raise KernelError(Finding("bad-answer", "empty answer", message))
@@ -56,8 +61,14 @@ def clean(text: str) -> str:
 
 
 def code_only(text: str) -> str:
-    """`text` with its comments and literals blanked, and everything else where it was."""
-    return re.sub(_COMMENT_OR_LITERAL, lambda m: re.sub(r"[^\n]", " ", m[0]), text, flags=re.DOTALL)
+    """CUDA C with its comments and literals blanked, and everything else where it was."""
+    pattern = _COMMENT_OR_LITERAL[False]
+    return re.sub(pattern, lambda m: re.sub(r"[^\n]", " ", m[0]), text, flags=re.DOTALL)
+
+
+def without_comments(text: str, is_python: bool) -> str:
+    pattern = _COMMENT_OR_LITERAL[is_python]
+    return re.sub(pattern, lambda m: " " if m["comment"] else m[0], text, flags=re.DOTALL)
 
 
 def _decode(data: bytes) -> str:
@@ -84,15 +95,15 @@ def _plain(character: str) -> str:
     return _TYPOGRAPHY.get(character, character)
 
 
-def _check_size(size: int) -> None:
-    if size > limits.SOURCE_BYTES:
+def _check_size(size: int, most: int) -> None:
+    if size > most:
         message = (
-            f"The source is larger than the limit of {limits.SOURCE_BYTES // limits.KIB} KiB. "
+            f"The source is larger than the limit of {most // limits.KIB:,} KiB. "
             "Is it the right file?"
         )
         raise KernelError(Finding("limit", "source too large", message))
 
 
 def _not_text(what: str) -> KernelError:
-    message = f"{what}, not source code. Save your kernel as plain text in a .cu file."
+    message = f"{what}, not source code. Save your kernel as plain text."
     return KernelError(Finding("bad-answer", "not source code", message))

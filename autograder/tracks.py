@@ -1,18 +1,36 @@
 """What differs between the languages that an answer can be written in."""
 
-from collections.abc import Callable
+import importlib.metadata
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any, Protocol
+
+import numpy as np
 
 from autograder import limits, toolchain
 from autograder.devices.gpu.facts import Binary, Properties
 from autograder.exercise import Exercise
-from autograder.findings import Finding
-from autograder.isolation import SIMULATOR, Overrun, Worker, worker
+from autograder.findings import CourseError, Finding, KernelError
+from autograder.isolation import (
+    NUMBA,
+    NUMBA_COMPILER,
+    SIMULATOR,
+    ChildDied,
+    Overrun,
+    Worker,
+    worker,
+)
 from autograder.jobs import Job, Result
 from autograder.ptx.declarations import plain_name
 from autograder.ptx.parser import parse
+from autograder.settings import Settings
 from autograder.toolchain.diagnostics import FILE_NAME
+
+_EXITED = Finding(
+    "crash",
+    "the answer ended its process",
+    "The answer's Python ended the process that ran it, by os._exit() or a crash.",
+)
 
 
 class Answer(Protocol):
@@ -20,7 +38,7 @@ class Answer(Protocol):
 
     compiler: str
 
-    def simulate(self, job: Job, seed: int, max_steps: int, count: bool) -> Result: ...
+    def simulate(self, job: Job, settings: Settings, count: bool) -> Result: ...
 
     def compile_for(self, gpu: Properties, job: Job) -> Binary: ...
 
@@ -28,18 +46,19 @@ class Answer(Protocol):
 
 
 class CudaAnswer:
-    def __init__(self, exercise: Exercise, text: str) -> None:
+    def __init__(self, exercise: Exercise, text: str, options: Sequence[str] = ()) -> None:
         worker(SIMULATOR)  # it starts while the compiler works
-        self._exercise, self._build = exercise, toolchain.build(text)
+        self._exercise, self._options = exercise, options
+        self._build = toolchain.build(text, options)
         self.compiler = self._build.compiler
 
-    def simulate(self, job: Job, seed: int, max_steps: int, count: bool) -> Result:
+    def simulate(self, job: Job, settings: Settings, count: bool) -> Result:
         request = {"build": asdict(self._build), "signatures": self._exercise.kernels}
-        return _simulate(worker(SIMULATOR), request, job, seed, max_steps, count)
+        return _simulate(worker(SIMULATOR), request, job, settings, count)
 
     def compile_for(self, gpu: Properties, job: Job) -> Binary:
         module = parse(self._build.optimised_ptx, FILE_NAME)
-        cubin = toolchain.cubin(self._build.source, gpu.sm, gpu.driver)
+        cubin = toolchain.cubin(self._build.source, gpu.sm, gpu.driver, self._options)
         symbols = {plain_name(f.name): f.name for f in module.functions.values() if f.is_kernel}
         variables = {v.name: v.size for v in module.variables.values() if v.space == "global"}
         return Binary(cubin.image, symbols, variables)
@@ -48,18 +67,60 @@ class CudaAnswer:
         """Its children serve the next answer too."""
 
 
+class NumbaAnswer:
+    """The answer is untrusted Python, so it has children of its own."""
+
+    def __init__(self, exercise: Exercise, text: str, options: Sequence[str] = ()) -> None:
+        try:
+            self.compiler = f"Numba {importlib.metadata.version('numba')}"
+        except importlib.metadata.PackageNotFoundError:
+            raise CourseError("Numba is not installed: run `pip install numba`.") from None
+        self._request = {"source": text, "signatures": exercise.kernels}
+        self._child = Worker(NUMBA)
+
+    def simulate(self, job: Job, settings: Settings, count: bool) -> Result:
+        try:
+            return _simulate(self._child, self._request, job, settings, count)
+        except ChildDied:
+            return Result((_EXITED,))
+
+    def compile_for(self, gpu: Properties, job: Job) -> Binary:
+        types = {
+            launch.kernel: [_numba_type(value, job) for value in launch.arguments]
+            for launch in job.launches
+        }
+        request = {"argument_types": types, "sm": gpu.sm, "driver_version": gpu.driver}
+        child = Worker(NUMBA_COMPILER)
+        try:
+            reply = child.call(limits.LIBRARY_COMPILE_SECONDS, **self._request, **request)
+        except Overrun as overrun:
+            message = f"Numba's compiler was stopped at its limit of {overrun}."
+            raise KernelError(Finding("limit", "compiling does not finish", message)) from None
+        finally:
+            child.close()
+        return Binary(reply["image"], reply["symbols"], track="numba")
+
+    def close(self) -> None:
+        self._child.close()
+
+
+def _numba_type(value: Any, job: Job) -> str:
+    return f"{job.arrays[value].dtype}[]" if isinstance(value, str) else str(np.array(value).dtype)
+
+
 def _simulate(
-    child: Worker, request: dict[str, Any], job: Job, seed: int, max_steps: int, count: bool
+    child: Worker, request: dict[str, Any], job: Job, settings: Settings, count: bool
 ) -> Result:
-    seconds = limits.SIMULATE_SECONDS * max(1, min(max_steps, 2**62) / limits.MAX_STEPS)
+    seconds = limits.SIMULATE_SECONDS * max(1, min(settings.max_steps, 2**62) / limits.MAX_STEPS)
+    request = request | {"seed": settings.seed, "max_steps": settings.max_steps, "count": count}
     try:
-        reply = child.call(
-            seconds, **request, job=job.pack(), seed=seed, max_steps=max_steps, count=count
-        )
+        return Result.unpack(child.call(seconds, job=job.pack(), **request))
     except Overrun as overrun:
         message = f"The answer was stopped at the limit of {overrun} for one case."
         return Result((Finding("limit", "too much work", message),))
-    return Result.unpack(reply)
 
 
-TRACKS: dict[str, Callable[[Exercise, str], Answer]] = {"cuda": CudaAnswer}
+TRACKS: dict[str, Callable[[Exercise, str, Sequence[str]], Answer]] = {
+    "cuda": CudaAnswer,
+    "numba": NumbaAnswer,
+}

@@ -24,5 +24,12 @@ def __getattr__(name: str) -> Any:
     return getattr(importlib.import_module(f"course.{_IMPORTED_LATE[name]}"), name)
 
 
+def load_ipython_extension(shell: Any) -> None:
+    """What `%load_ext course` calls."""
+    from course._magics import Magics
+
+    Magics().register(shell)
+
+
 def __dir__() -> list[str]:
     return __all__

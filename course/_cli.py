@@ -10,7 +10,18 @@ import typer
 from autograder.findings import CourseError
 from autograder.isolation import describe_failure
 from autograder.text import printable
-from course._commands import compile_kernels, doctor, grade, init, list_exercises
+from course._commands import (
+    compile_kernels,
+    doctor,
+    grade,
+    hint,
+    init,
+    list_exercises,
+    notebooks,
+    show,
+    solution,
+    watch,
+)
 
 app = typer.Typer(
     help="Learn CUDA, with a grader that finds races and needs no GPU.",
@@ -22,7 +33,12 @@ app = typer.Typer(
 )
 app.command("init")(init.run)
 app.command("list")(list_exercises.run)
+app.command("show")(show.run)
 app.command("grade")(grade.run)
+app.command("watch")(watch.run)
+app.command("hint")(hint.run)
+app.command("solution")(solution.run)
+app.command("notebooks")(notebooks.run)
 app.command("compile")(compile_kernels.run)
 app.command("doctor")(doctor.run)
 

@@ -2,14 +2,20 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from autograder import grading, limits, report
-from autograder.findings import CourseError
+from autograder import grading, limits, report, source, submission
+from autograder.exercise import Exercise
+from autograder.findings import CourseError, KernelError
+from autograder.settings import Settings
+from autograder.submission import Submission
+from autograder.tracks import TRACKS
 from course import _catalog, _terminal
 
 _LOOKS_LIKE_CODE = re.compile(r"[\n;{]|__global__|^\s*$")
+_LOOKS_LIKE_NUMBA = re.compile(r"^(from|import) numba\b|^@\w*\.?jit\b", re.MULTILINE)
 
 
 class Report(report.Report):
@@ -22,7 +28,9 @@ class Report(report.Report):
         printer.text(str(self))
 
     def _repr_html_(self) -> str:
-        return _terminal.as_html(_terminal.report(self))
+        from course import _html
+
+        return _html.fragment(self)
 
 
 def grade(
@@ -30,26 +38,56 @@ def grade(
     path_or_source: str | os.PathLike[str],
     *,
     track: str | None = None,
+    launch: str | os.PathLike[str] | None = None,
     device: str = "auto",
     seed: int = 0,
     max_steps: int = limits.MAX_STEPS,
 ) -> Report:
-    """Grades a file, or CUDA C source text.
+    """Grades a file, a saved notebook or source text. `launch`, too, is a file or source text.
 
     A faulty answer gets a report that says so. `CourseError` means that the request or the
     machine is at fault.
     """
-    found = _catalog.find(str(exercise))
-    is_source = isinstance(path_or_source, str) and _LOOKS_LIKE_CODE.search(path_or_source)
-    if is_source and not os.path.isfile(path_or_source):  # noqa: PTH113 (it takes any text)
-        answer: Path | str = str(path_or_source)
-    else:
-        answer = Path(path_or_source).expanduser()
-    if track not in (None, "cuda") or getattr(answer, "suffix", "").lower() in (".py", ".ipynb"):
-        raise CourseError("This version grades only CUDA C, in a .cu file.")
-    if device not in grading.DEVICES:
-        raise CourseError(f"There is no device '{device}'. Choose {', '.join(grading.DEVICES)}.")
-    if seed < 0 or max_steps < 1:
-        raise CourseError("seed must be 0 or more, and max_steps 1 or more.")
-    settings = grading.Settings("cuda", str(device), seed, max_steps)
-    return Report(**vars(grading.grade(found, answer, settings)))
+    settings = Settings(device, seed, max_steps, draw=True)
+    launch = None if launch is None else _path_or_text(launch)
+    return grade_from(
+        _catalog.find(str(exercise)), _path_or_text(path_or_source), track, launch, settings
+    )
+
+
+def grade_from(
+    exercise: Exercise,
+    answer: Path | str,
+    track: str | None,
+    launch: Path | str | None,
+    settings: Settings,
+) -> Report:
+    if track not in (None, *TRACKS):
+        raise CourseError(f"There is no track '{track}'. Choose {' or '.join(TRACKS)}.")
+    try:
+        if isinstance(answer, Path):
+            found = submission.read(exercise, answer, track)
+        else:
+            found = Submission(
+                track or ("numba" if _LOOKS_LIKE_NUMBA.search(answer) else "cuda"), answer
+            )
+        if launch is not None:
+            found = replace(
+                found, launch=source.read(launch) if isinstance(launch, Path) else launch
+            )
+    except KernelError as error:
+        track = track or (submission.track_of(answer) if isinstance(answer, Path) else None)
+        blank = grading.blank_report(exercise, track or "cuda", settings)
+        return Report(**vars(grading.refused(blank, error)))
+    return grade_submission(exercise, found, settings)
+
+
+def grade_submission(exercise: Exercise, found: Submission, settings: Settings) -> Report:
+    return Report(**vars(grading.grade(exercise, found, settings)))
+
+
+def _path_or_text(given: str | os.PathLike[str]) -> Path | str:
+    is_code = isinstance(given, str) and _LOOKS_LIKE_CODE.search(given)
+    if is_code and not os.path.isfile(given):  # noqa: PTH113 (it takes text of any length)
+        return str(given)
+    return Path(given).expanduser()

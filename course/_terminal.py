@@ -2,7 +2,8 @@
 
 import contextlib
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rich.console import Console, Group, RenderableType
@@ -16,9 +17,10 @@ from autograder.text import printable
 
 if TYPE_CHECKING:
     from autograder.exercise import Exercise
-    from course._workspace import Progress
+    from course import _workspace
 
 _WIDTH = 88  # wider prose is hard to read
+_CODE_THEME = "ansi_dark"  # the terminal's own colours, on its own background
 _MOST_FINDINGS = 6
 _MOST_EXCERPT_LINES = 12
 _LONGEST_EXCERPT_LINE = 240
@@ -27,12 +29,31 @@ _MARKS = {True: ("✓", "green"), False: ("✗", "red"), None: ("?", "yellow")}
 _FRAME = '<pre style="font-family: monospace; line-height: 1.3; overflow-x: auto">{code}</pre>'
 
 
-def show(view: RenderableType) -> None:
+def show(view: RenderableType, on_fresh_screen: bool = False) -> None:
     console = Console()
+    if not console.is_terminal:
+        return print(as_text(view), flush=True)
+    if on_fresh_screen:
+        console.clear()
+    console.print(view, width=min(console.width, _WIDTH))
+
+
+def show_code(path: Path, to_stderr: bool = False) -> None:
+    """One of our own files: in colour on a terminal, and otherwise as it is."""
+    from rich.syntax import Syntax
+
+    console, code = Console(stderr=to_stderr), path.read_text(encoding="utf-8")
     if console.is_terminal:
-        console.print(view, width=min(console.width, _WIDTH))
+        language = Syntax.guess_lexer(str(path))
+        console.print(Syntax(code.rstrip(), language, theme=_CODE_THEME, word_wrap=True))
     else:
-        print(as_text(view))
+        console.file.write(code)
+
+
+def markdown(text: str) -> RenderableType:
+    from rich.markdown import Markdown
+
+    return Markdown(text, code_theme=_CODE_THEME)
 
 
 def as_text(view: RenderableType) -> str:
@@ -44,10 +65,17 @@ def as_html(view: RenderableType) -> str:
 
 
 @contextlib.contextmanager
-def working(what: str) -> Iterator[None]:
+def progress(what: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on stderr, if that is a terminal. It yields a function of (done, out of)."""
     console = Console(stderr=True)
-    with console.status(Text(what)) if console.is_terminal else contextlib.nullcontext():
-        yield
+    if not console.is_terminal:
+        yield lambda done, total: None
+        return
+    from rich.progress import BarColumn, Progress, SpinnerColumn
+
+    with Progress(SpinnerColumn(), what, BarColumn(), console=console, transient=True) as bar:
+        task = bar.add_task(what, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total + 1)
 
 
 def report(result: Report) -> RenderableType:
@@ -81,7 +109,7 @@ def launch(name: str, findings: Sequence[Finding], source: str) -> RenderableTyp
     return Text.assemble(_mark(True), f" {printable(name)}: no findings")
 
 
-def exercises(rows: Sequence[tuple["Exercise", "Progress | None"]]) -> RenderableType:
+def exercises(rows: Sequence[tuple["Exercise", "_workspace.Progress | None"]]) -> RenderableType:
     table = Table.grid(padding=(0, 2))
     for exercise, progress in rows:
         done = Text.assemble(_mark(progress.passed), f" {progress.score:.0%}") if progress else ""
@@ -115,10 +143,13 @@ def _timing(timing: Timing) -> list[Text]:
         if timing.samples > 1
         else "one run"
     )
-    share = f", {timing.rate / timing.peak:.0%} of the card's peak" if timing.peak else ""
+    rate, peak, unit = timing.gb_per_s, timing.peak_gb_per_s, "GB/s"
+    if timing.gflop_per_s and timing.gflop_per_s * peak > rate * timing.peak_gflop_per_s:
+        rate, peak, unit = timing.gflop_per_s, timing.peak_gflop_per_s, "GFLOP/s"  # the nearer roof
+    share = f", {rate / peak:.0%} of the card's peak" if peak else ""
     return [
         Text(printable(f"{timing.median_ms:.3g} ms on {timing.gpu} ({spread})")),
-        Text(f"{timing.rate:,.0f} {timing.unit}{share}"),
+        Text(f"{rate:,.0f} {unit}{share}"),
         Text(
             f"{timing.ratio:.2f}× the time of our solution, which takes {timing.solution_ms:.3g} ms"
         ),

@@ -1,13 +1,15 @@
-"""A student's folder: an answer per exercise, and their progress under `.course/`."""
+"""A student's folder: their answers, and their progress under `.course/`."""
 
 import contextlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from autograder import source, submission
 from autograder.exercise import Exercise
-from autograder.files import replace_whole
-from autograder.findings import CourseError
+from autograder.files import replace_whole, write_new
+from autograder.findings import CourseError, KernelError
 from autograder.report import Report
 
 _FORMAT = 1  # of the layout and of the files in .course/
@@ -34,40 +36,78 @@ class Workspace:
 
     @staticmethod
     def create(folder: Path) -> "Workspace":
-        _write_new(folder / _MARKER, json.dumps({"format": _FORMAT}).encode())
+        write_new(folder / _MARKER, json.dumps({"format": _FORMAT}).encode())
         return Workspace(folder)
 
-    def answer(self, exercise: Exercise, track: str) -> Path:
-        return self.root / f"{exercise.folder.name}{exercise.starters[track].suffix}"
+    @property
+    def keeps_progress(self) -> bool:
+        return (self.root / _MARKER).is_file()
 
-    def add_starter(self, exercise: Exercise, track: str) -> bool:
-        """False if the student has that file already."""
-        return _write_new(self.answer(exercise, track), exercise.starters[track].read_bytes())
+    def files(self, exercise: Exercise) -> dict[str, Path]:
+        """Where the student's answers go: by track, and as "launch" if they write that too."""
+        name = exercise.folder.name
+        files = {track: self.root / f"{name}{s.suffix}" for track, s in exercise.starters.items()}
+        has_launch = submission.launch_starter(exercise)
+        return files | ({"launch": self.root / f"{name}_launch.py"} if has_launch else {})
+
+    def add_starters(self, exercise: Exercise) -> int:
+        """Writes those that are missing, and returns how many."""
+        starters = {**exercise.starters, "launch": exercise.folder / "launch.py"}
+        files = self.files(exercise).items()
+        return sum(write_new(path, starters[kind].read_bytes()) for kind, path in files)
+
+    def answer(self, exercise: Exercise, track: str | None) -> Path:
+        """The file to grade."""
+        files = {t: path for t, path in self.files(exercise).items() if t in exercise.starters}
+        present = {t: path for t, path in files.items() if track in (None, t) and path.exists()}
+        if not present:
+            raise CourseError(
+                f"There is no {files.get(track or '', files['cuda']).name} in {self.root}. Run "
+                "`course init` to get the starters, or name the file after the exercise."
+            )
+        return present[submission.choose_track(exercise, {t: _text(p) for t, p in present.items()})]
+
+    def launch(self, exercise: Exercise) -> Path | None:
+        path = self.files(exercise).get("launch")
+        return path if path and path.exists() else None
 
     def progress(self, exercise: Exercise) -> Progress | None:
-        try:
-            stored = json.loads(self._progress_file(exercise).read_bytes())
-            return Progress(bool(stored["passed"]), float(stored["score"]))
-        except (OSError, ValueError, KeyError, TypeError):
+        stored = self._load("progress", exercise)
+        if not isinstance(score := stored.get("score"), int | float):
             return None  # grading again brings it back
+        return Progress(stored.get("passed") is True, score)
+
+    def has_passed(self, exercise: Exercise) -> bool:
+        return bool((progress := self.progress(exercise)) and progress.passed)
 
     def record(self, exercise: Exercise, report: Report) -> None:
-        if report.score is None or not (self.root / _MARKER).is_file():
-            return
-        fields = {"format": _FORMAT, "passed": report.passed, "score": report.score}
-        with contextlib.suppress(OSError):  # a read-only workspace still gets its report
-            replace_whole(self._progress_file(exercise), json.dumps(fields).encode())
+        if report.score is not None:
+            self._store("progress", exercise, passed=report.passed, score=report.score)
 
-    def _progress_file(self, exercise: Exercise) -> Path:
-        return self.root / _MARKER.parent / "progress" / f"{exercise.id}.json"
+    def hints_seen(self, exercise: Exercise) -> int:
+        seen = self._load("hints", exercise).get("seen")
+        return max(seen, 0) if isinstance(seen, int) else 0
+
+    def record_hints(self, exercise: Exercise, seen: int) -> None:
+        self._store("hints", exercise, seen=seen)
+
+    def _load(self, kind: str, exercise: Exercise) -> dict[str, Any]:
+        with contextlib.suppress(OSError, ValueError, TypeError):
+            return dict(json.loads(self._record_file(kind, exercise).read_bytes()))
+        return {}
+
+    def _store(self, kind: str, exercise: Exercise, **fields: Any) -> None:
+        if self.keeps_progress:
+            with contextlib.suppress(OSError):  # a read-only workspace still gets its report
+                data = json.dumps({"format": _FORMAT, **fields}).encode()
+                replace_whole(self._record_file(kind, exercise), data)
+
+    def _record_file(self, kind: str, exercise: Exercise) -> Path:
+        return self.root / _MARKER.parent / kind / f"{exercise.id}.json"
 
 
-def _write_new(path: Path, data: bytes) -> bool:
+def _text(path: Path) -> str:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with contextlib.suppress(FileExistsError), path.open("xb") as file:
-            file.write(data)
-            return True
-    except OSError as error:
-        raise CourseError(f"Cannot write {path}: {error.strerror}.") from None
-    return False
+        return source.read(path)
+    except KernelError:
+        return ""  # no starter, at any rate; grading it will say what is wrong

@@ -11,7 +11,8 @@ from autograder.devices.arguments import checked_arguments, signature
 from autograder.devices.kernels import Kernel
 from autograder.devices.simulator import Outcome, Request, SimulatedModule
 from autograder.findings import Finding, KernelError
-from autograder.jobs import Job, Launch, Result
+from autograder.jobs import Job, Result
+from autograder.launches import Launch
 from autograder.toolchain import Build
 
 
@@ -21,7 +22,7 @@ def handle(
     module, work = _load(json.dumps(build)), Job.unpack(job)
     module.reset()
     kernels = {name: module.find_kernel(name) for name in signatures}
-    for launch in work.launches:
+    for launch in work.launches if work.is_own_launch else ():
         _check_signature(kernels[launch.kernel], signatures[launch.kernel], launch, work)
     outputs = [work.arrays[name] for name in work.outputs]
     fresh = {id(array): np.zeros(array.nbytes, np.int16) for array in outputs}

@@ -35,7 +35,7 @@ def run(
     """Show each kernel's registers, spills, shared memory and occupancy. Needs no GPU."""
     from course import _compile, _compile_view, _terminal
 
-    with _terminal.working("Compiling"):
+    with _terminal.progress("Compiling"):
         result = _compile.compile_file(
             file, arch or (), block, dynamic_shared, options or (), instantiate or ()
         )

@@ -29,7 +29,7 @@ def run(
     from autograder.toolchain.doctor import abilities, local, pasted, problems
     from course import _doctor_view, _terminal
 
-    with _terminal.working("Examining the set-up"):
+    with _terminal.progress("Examining the set-up"):
         setup = pasted.read(_contents(file)) if file else local.examine(open_gpu)
     found = problems.find(setup)
     able = list(abilities.find(setup, found))

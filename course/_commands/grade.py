@@ -1,4 +1,3 @@
-import enum
 import json
 from pathlib import Path
 from typing import Annotated
@@ -8,52 +7,61 @@ import typer
 from autograder import limits
 from autograder.findings import CourseError
 from autograder.isolation import COMPILER, SIMULATOR, worker
-
-
-class Device(enum.StrEnum):
-    auto = "auto"
-    sim = "sim"
-    gpu = "gpu"
-
-
-class Track(enum.StrEnum):
-    cuda = "cuda"
-    numba = "numba"
+from course._commands.options import Device, DeviceOption, ExerciseName, TrackOption
 
 
 def run(
-    name: Annotated[str, typer.Argument(metavar="EXERCISE", help="Such as ex03.")],
+    name: ExerciseName,
     file: Annotated[
-        Path | None, typer.Argument(metavar="[FILE]", help="By default, the workspace's answer.")
+        Path | None,
+        typer.Argument(metavar="[FILE]", help="A .cu, .py or .ipynb. By default, the workspace's."),
     ] = None,
-    track: Annotated[Track | None, typer.Option(help="The language of the answer.")] = None,
-    device: Annotated[Device, typer.Option(help="Where to run it.")] = Device.auto,
+    track: TrackOption = None,
+    launch: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Python with your own launch function.")
+    ] = None,
+    device: DeviceOption = Device.auto,
     seed: Annotated[int, typer.Option(min=0, help="Picks the inputs and the schedule.")] = 0,
     max_steps: Annotated[
         int, typer.Option(min=1, help="Steps that a block may take before it counts as hung.")
     ] = limits.MAX_STEPS,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the report with pictures.")
+    ] = None,
+    debug_thread: Annotated[
+        str | None,
+        typer.Option(metavar="BLOCK:THREAD", help="Numba: let breakpoint() stop in this thread."),
+    ] = None,
 ) -> None:
     """Grade an answer: its results, races and other faults, and its budgets."""
-    worker(SIMULATOR), worker(COMPILER)  # they start while we import
+    if track != "numba" and not (file and file.suffix == ".py"):
+        worker(SIMULATOR), worker(COMPILER)  # they start while we import
+    from autograder.settings import Settings
     from course import _catalog, _grade, _terminal
     from course._workspace import Workspace
 
     exercise, workspace = _catalog.find(name), Workspace.find()
     if file is None and Path(name).suffix and Path(name).is_file():
         file = Path(name)
-    own = workspace.answer(exercise, "cuda")
-    if file is None and not own.exists():
-        raise CourseError(
-            f"There is no {own.name} in {workspace.root}. Run `course init` to get the starters, "
-            f"or name your file: course grade {exercise.id} FILE"
-        )
-    with _terminal.working(f"Grading {exercise.id}"):
-        report = _grade.grade(
-            exercise.id, file or own, track=track, device=device, seed=seed, max_steps=max_steps
-        )
-    if (file or own).resolve() == own.resolve():
+    file = file or workspace.answer(exercise, track)
+    is_own = file.resolve() in (path.resolve() for path in workspace.files(exercise).values())
+    launch = launch or (workspace.launch(exercise) if is_own else None)
+    if debug_thread is not None:
+        from course import _debugging
+
+        return _debugging.debug(exercise, file, debug_thread, seed)
+    if html and html.suffix.lower() not in (".html", ".htm"):  # so that no answer is overwritten
+        raise CourseError(f"--html takes a name that ends in .html, not {html}.")
+    with _terminal.progress(f"Grading {exercise.id}") as on_progress:
+        settings = Settings(device.value, seed, max_steps, bool(html), on_progress)
+        report = _grade.grade_from(exercise, file, track and track.value, launch, settings)
+    if is_own:
         workspace.record(exercise, report)
+    if html:
+        from course import _html
+
+        _html.write(report, html)
     if as_json:
         print(json.dumps(report.to_json(), indent=2))
     else:

@@ -14,10 +14,14 @@ def run(
     from course._workspace import Workspace
 
     workspace, exercises = Workspace.create(folder), _catalog.everything()
-    for exercise in exercises:
-        for track in exercise.starters:
-            verb = "wrote" if workspace.add_starter(exercise, track) else "kept "
-            print(verb, printable(str(workspace.answer(exercise, track))))
-    where = "" if folder.resolve() == Path.cwd() else f"go to {printable(str(folder))}, "
-    first = workspace.answer(exercises[0], "cuda").name
-    print(f"\nNext: {where}edit {first}, and run `course grade {exercises[0].id}`.")
+    written = sum(workspace.add_starters(exercise) for exercise in exercises)
+    kept = sum(len(workspace.files(exercise)) for exercise in exercises) - written
+    name, first = printable(str(folder.resolve())), exercises[0]
+    print(
+        f"Wrote {written} starters to {name}" + f", and kept {kept} files as they were" * bool(kept)
+    )
+    print("Each exercise has a .cu file for CUDA C and a .py file for Numba. Solve either one.\n")
+    print("Next" + ", in that folder" * (folder.resolve() != Path.cwd()) + ":")
+    print(f"  course show {first.id}    read the lesson")
+    print(f"  course grade {first.id}   check {workspace.files(first)['cuda'].name}")
+    print("  course watch        or check it each time you save")

@@ -19,6 +19,8 @@ SESSION = f"""
 import dataclasses, json, sys
 from autograder import grading, limits
 from autograder.exercise import Case
+from autograder.settings import Settings
+from autograder.submission import Submission
 from course import _catalog
 
 request = json.load(sys.stdin)
@@ -26,7 +28,7 @@ exercise = dataclasses.replace(_catalog.find("ex02"), full_size=Case(n={FULL_SIZ
 reports = []
 for answer, seconds in request:
     limits.GPU_SECONDS = seconds
-    reports.append(grading.grade(exercise, answer, grading.Settings()).to_json())
+    reports.append(grading.grade(exercise, Submission("cuda", answer), Settings()).to_json())
 print(json.dumps(reports))
 """
 
@@ -59,12 +61,8 @@ def test_a_t4_whose_driver_is_older_than_the_compiler_gets_a_cubin_and_an_honest
     assert (report["passed"], report["device"]) == (True, "gpu")
     assert report["cases"][-1] == {"name": f"n = {FULL_SIZE} on the GPU", "passed": True}
     timing = report["timing"]
-    assert (timing["gpu"], timing["unit"], timing["ratio"]) == (
-        "Tesla T4",
-        "GB/s",
-        pytest.approx(1),
-    )
-    assert timing["rate"] == pytest.approx(12 * FULL_SIZE / timing["median_ms"] / 1e6)
+    assert (timing["gpu"], timing["ratio"]) == ("Tesla T4", pytest.approx(1))
+    assert timing["gb_per_s"] == pytest.approx(12 * FULL_SIZE / timing["median_ms"] / 1e6)
 
     calls = stand_in.read_log(log)
     assert {(call["kind"], call["sm"]) for call in calls if call["call"] == "load"} == {

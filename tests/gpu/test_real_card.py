@@ -12,18 +12,19 @@ import pytest
 from support import ROOT, edit, kinds, solution
 
 import course
-from autograder import limits
 from autograder.comparison import wrong_results
 from autograder.devices.gpu.remote import open_gpu
 from autograder.exercise import Close, call_with
 from autograder.jobs import Job
+from autograder.settings import Settings
 from autograder.toolchain import driver
 from autograder.tracks import CudaAnswer
 from course import _catalog
 
 # With a card, a missing or broken CuPy is a failure and not a skip.
 pytestmark = [pytest.mark.gpu, pytest.mark.skipif(not driver.probe().gpus, reason="no GPU")]
-EXERCISES = pytest.mark.parametrize("exercise", _catalog.everything(), ids=lambda e: e.id)
+TIMED = [exercise for exercise in _catalog.everything() if exercise.full_size]
+EXERCISES = pytest.mark.parametrize("exercise", TIMED, ids=lambda e: e.id)
 
 
 @EXERCISES
@@ -32,13 +33,13 @@ def test_the_gpu_and_the_simulator_agree_on_every_case(exercise):
     with contextlib.closing(CudaAnswer(exercise, solution(exercise.id))) as answer:
         for case in exercise.cases:
             job = Job.for_case(exercise, case, np.random.default_rng(0))
-            simulated = answer.simulate(job, 0, limits.MAX_STEPS, count=False).arrays
+            simulated = answer.simulate(job, Settings(), count=False).arrays
             real = gpu.run(answer.compile_for(gpu.properties, job), job).arrays
             # Within the reference's tolerance, since only the GPU's build fuses multiply and add.
             expected = call_with(exercise.reference, **job.arrays, **case.sizes)
             for name, want in expected.items():
-                tolerance = getattr(want, "tolerance", 0)
-                expected[name] = Close(simulated[name], tolerance)
+                if isinstance(want, Close):
+                    expected[name] = Close(simulated[name], want.tolerance)
             assert list(wrong_results(job, real, expected)) == [], case
 
 

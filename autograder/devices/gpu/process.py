@@ -14,7 +14,8 @@ from autograder.devices.gpu import card, timing
 from autograder.devices.gpu.facts import Binary
 from autograder.devices.gpu.stopwatch import Stopwatch
 from autograder.findings import CourseError
-from autograder.jobs import Job, Result
+from autograder.jobs import Job, Result, unpack_launch
+from autograder.launches import Launch
 
 
 def handle(action: str, **request: Any) -> Any:
@@ -37,17 +38,18 @@ def _roll_call(own_image: bytes) -> None:
 def _run(binary: Any, job: Any) -> Any:
     work = Job.unpack(job)
     arrays = {name: cupy.asarray(array) for name, array in work.arrays.items()}
-    _Program(Binary(**binary), work, arrays).queue()
+    _Program(Binary(**binary), work.launches, arrays).queue()
     card.synchronise()
     return _download(arrays)
 
 
-def _time(own_image: bytes, answer: Any, solution: Any, job: Any) -> Any:
+def _time(own_image: bytes, answer: Any, solution: Any, job: Any, solution_launches: Any) -> Any:
     """Also returns what the answer's fastest run left, since one that skips work is fastest."""
     work = Job.unpack(job)
     arrays = {name: cupy.asarray(array) for name, array in work.arrays.items()}
     stopwatch = Stopwatch(card.LoadedModule(own_image), card.properties().l2_bytes)
-    theirs, ours = (_Program(Binary(**binary), work, arrays) for binary in (answer, solution))
+    theirs = _Program(Binary(**answer), work.launches, arrays)
+    ours = _Program(Binary(**solution), [*map(unpack_launch, solution_launches)], arrays)
     memories = [*arrays.values(), *theirs.variables, *ours.variables]
     first_values = [_copy(memory) for memory in memories]
     kept = {name: _copy(array) for name, array in arrays.items()}
@@ -76,9 +78,9 @@ def _time(own_image: bytes, answer: Any, solution: Any, job: Any) -> Any:
 
 
 class _Program:
-    """A job's launches of one binary."""
+    """Launches of one binary."""
 
-    def __init__(self, binary: Binary, job: Job, arrays: dict[str, Any]) -> None:
+    def __init__(self, binary: Binary, launches: list[Launch], arrays: dict[str, Any]) -> None:
         self._module = card.LoadedModule(binary.image)
         passed = {name: _AS_ARGUMENTS[binary.track](array) for name, array in arrays.items()}
         self._launches = [
@@ -88,7 +90,7 @@ class _Program:
                 [a for v in launch.arguments for a in (passed[v] if isinstance(v, str) else [v])],
                 launch.shared_bytes or 0,
             )
-            for launch in job.launches
+            for launch in launches
         ]
         variables = (self._module.variable(*item) for item in binary.variables.items())
         self.variables = [variable for variable in variables if variable is not None]

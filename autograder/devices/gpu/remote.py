@@ -11,7 +11,8 @@ from autograder.devices.gpu.facts import Binary, Properties
 from autograder.devices.gpu.timing import Measurement
 from autograder.findings import CourseError, Finding, KernelError
 from autograder.isolation import GPU, Overrun, worker
-from autograder.jobs import Job, Result
+from autograder.jobs import Job, Result, pack_launch
+from autograder.launches import Launch
 from autograder.toolchain import driver, errors
 
 _OWN_KERNELS = Path(__file__).with_name("gate.cu")
@@ -34,7 +35,9 @@ class Gpu:
             _call(limits.GPU_SECONDS, "run", binary=asdict(binary), job=job.pack())
         )
 
-    def time(self, answer: Binary, solution: Binary, job: Job) -> tuple[Measurement, Result]:
+    def time(
+        self, answer: Binary, solution: Binary, job: Job, solution_launches: list[Launch]
+    ) -> tuple[Measurement, Result]:
         reply = _call(
             limits.GPU_SECONDS * _TIMED_RUNS_OF_A_SLOW_KERNEL,
             "time",
@@ -42,6 +45,7 @@ class Gpu:
             answer=asdict(answer),
             solution=asdict(solution),
             job=job.pack(),
+            solution_launches=[*map(pack_launch, solution_launches)],
         )
         return Measurement(**reply["measurement"]), Result.unpack(reply["result"])
 

@@ -1,0 +1,101 @@
+"""What a student hands in for one exercise, from a file, a notebook or a string."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from autograder import limits, magic_line, source
+from autograder.exercise import Exercise
+from autograder.findings import CourseError, Finding, KernelError
+
+_MAGIC = re.compile(r"\s*%%(cuda|numba|launch)\b(.*)")
+
+
+@dataclass(frozen=True)
+class Submission:
+    """Its texts are as the student saved them."""
+
+    track: str
+    text: str
+    launch: str | None = None
+    options: Sequence[str] = ()  # for the CUDA compiler
+
+
+def track_of(path: Path) -> str | None:
+    """None for a notebook, which can hold both."""
+    return {".py": "numba", ".ipynb": None}.get(path.suffix.lower(), "cuda")
+
+
+def read(exercise: Exercise, path: Path, track: str | None) -> Submission:
+    """Raises `KernelError` if the file holds no answer."""
+    if own := track_of(path):
+        return Submission(track or own, source.read(path))
+    cells = _cells(exercise, path)
+    answers = {kind: cell.text for kind, cell in cells.items() if kind != "launch"}
+    if not answers or (track and track not in answers):
+        message = f"The notebook has no cell that starts with %%{track or 'cuda'} {exercise.id}."
+        raise KernelError(Finding("bad-answer", "no answer in the notebook", message))
+    chosen = cells[track or choose_track(exercise, answers)]
+    launch = cells["launch"].text if "launch" in cells else None
+    return Submission(chosen.track, chosen.text, launch, chosen.options)
+
+
+def choose_track(exercise: Exercise, answers: Mapping[str, str]) -> str:
+    """The one whose answer differs from its starter; CUDA if both do, or neither."""
+    changed = [track for track, text in answers.items() if not is_starter(exercise, track, text)]
+    return min(changed or answers)
+
+
+def is_starter(exercise: Exercise, kind: str, text: str) -> bool:
+    """Whether `text` differs only in comments and spacing from the starter of its kind."""
+    path = launch_starter(exercise) if kind == "launch" else exercise.starters.get(kind)
+    if not path:
+        return False
+    texts = (text.replace("\r", "\n"), path.read_text(encoding="utf-8"))
+    one, other = (source.without_comments(t, is_python=kind != "cuda").split() for t in texts)
+    return one == other
+
+
+def launch_starter(exercise: Exercise) -> Path | None:
+    path = exercise.folder / "launch.py"
+    return path if path.is_file() else None
+
+
+def solution_folder(exercise: Exercise) -> Path:
+    return exercise.folder.parent.with_name("solutions") / exercise.folder.name
+
+
+def as_in_cell(body: str) -> str:
+    """A magic's body, with its lines numbered as the cell's are."""
+    return "\n" + body
+
+
+def _cells(exercise: Exercise, path: Path) -> dict[str, Submission]:
+    """For each kind of cell, the last that differs from its starter."""
+    found: dict[str, Submission] = {}
+    for text in _code_cells(path):
+        first, _, body = text.lstrip().partition("\n")
+        if not (match := _MAGIC.fullmatch(first.rstrip())):
+            continue
+        if magic_line.exercise_id(next(iter(match[2].split()), "")) != exercise.id:
+            continue
+        try:
+            options = magic_line.parse(match[2]).options
+        except CourseError as error:
+            raise KernelError(Finding("bad-answer", "wrong magic line", str(error))) from None
+        if match[1] not in found or not is_starter(exercise, match[1], body):
+            found[match[1]] = Submission(match[1], as_in_cell(body), options=options)
+    return found
+
+
+def _code_cells(path: Path) -> list[str]:
+    try:
+        cells = json.loads(source.read(path, limits.NOTEBOOK_BYTES))["cells"]
+        return [
+            "".join(cell.get("source", "")) for cell in cells if cell.get("cell_type") == "code"
+        ]
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        message = "This file is not a whole notebook. Was it cut short? Save or download it again."
+        raise KernelError(Finding("bad-answer", "damaged notebook", message)) from None

@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from autograder.text import printable
+
+
+def run(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write them.")],
+    package: Annotated[
+        str,
+        typer.Option(
+            envvar="COURSE_PACKAGE",
+            metavar="SOURCE",
+            help="Where they install cuda-course from: a git+https:// URL, or a wheel.",
+        ),
+    ] = "",
+) -> None:
+    """Write a notebook for each exercise, for Colab or Jupyter. Existing ones stay as they are."""
+    from autograder.files import write_new
+    from course import _catalog, _notebooks
+
+    exercises = _catalog.everything()
+    written = sum(
+        write_new(folder / f"{exercise.folder.name}.ipynb", _notebooks.build(exercise, package))
+        for exercise in exercises
+    )
+    kept = f", and kept {len(exercises) - written} as they were" * (written < len(exercises))
+    print(f"Wrote {written} notebooks to {printable(str(folder))}{kept}.")
+    if written and not package:
+        print("To run them where cuda-course is not installed, as on Colab, pass --package.")

@@ -1,0 +1,8 @@
+from course._commands.options import ExerciseName
+
+
+def run(name: ExerciseName) -> None:
+    """Read an exercise's lesson."""
+    from course import _catalog, _terminal
+
+    _terminal.show(_terminal.markdown(_catalog.lesson(_catalog.find(name))))

@@ -1,0 +1,36 @@
+import contextlib
+from typing import Annotated
+
+import typer
+
+from autograder.findings import CourseError
+from course._commands.options import ExerciseName, TrackOption
+
+
+def run(
+    name: ExerciseName,
+    track: TrackOption = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask first.")] = False,
+) -> None:
+    """See the worked solution. It asks first, unless you have passed the exercise."""
+    from autograder import submission
+    from course import _catalog, _terminal
+    from course._workspace import Workspace
+
+    exercise, workspace = _catalog.find(name), Workspace.find()
+    if not (yes or workspace.has_passed(exercise)):
+        question = f"You have not passed {exercise.id} yet. Show the solution anyway?"
+        try:
+            is_wanted = typer.confirm(question, err=True)
+        except typer.Abort:
+            raise CourseError("There was no answer. Pass --yes to skip the question.") from None
+        if not is_wanted:
+            return typer.echo(f"Perhaps a hint will do: course hint {exercise.id}", err=True)
+    suffix = exercise.starters[track or "cuda"].suffix
+    with contextlib.suppress(CourseError):  # with no workspace, there is no track to prefer
+        suffix = workspace.answer(exercise, track).suffix
+    folder = submission.solution_folder(exercise)
+    _terminal.show_code(folder / f"solution{suffix}")
+    if (folder / "launch.py").is_file():
+        typer.echo("\nIts launch:\n", err=True)
+        _terminal.show_code(folder / "launch.py", to_stderr=True)  # stdout stays one file

@@ -1,0 +1,40 @@
+"""`course grade --debug-thread`: a Numba answer's first case, run here on the terminal."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import typer
+
+from autograder import source, submission
+from autograder.exercise import Exercise
+from autograder.findings import CourseError, KernelError, errors_among
+from autograder.jobs import Job
+from autograder.numba_track import process
+from autograder.runs import Run
+from course import _terminal
+
+
+def debug(exercise: Exercise, path: Path, which: str, seed: int) -> None:
+    if not (match := re.fullmatch(r"(\d{1,10}):(\d{1,10})", which)):
+        raise CourseError(f"--debug-thread takes two numbers, as in 0:5, not {which!r}.")
+    if submission.track_of(path) != "numba":
+        raise CourseError(
+            "--debug-thread needs a Numba answer in a .py file. In CUDA C, use printf."
+        )
+    case, text = exercise.cases_for("numba")[0], ""
+    job = Job.for_case(exercise, case, np.random.default_rng([seed, 0]))
+    print(f"Running {case}. This gives no score.", flush=True)
+    try:
+        text = source.clean(source.read(path), is_python=True)
+        thread = (int(match[1]), int(match[2]))
+        result = process.debug(
+            text, str(path), exercise.kernels, Job.unpack(job.pack()), *thread, seed
+        )
+        if result is None:
+            return
+        findings = Run.compared(exercise, case, job, result).findings
+    except KernelError as error:
+        findings = [*error.findings]
+    _terminal.show(_terminal.launch(exercise.id, findings, text))
+    raise typer.Exit(bool(errors_among(findings)))

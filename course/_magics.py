@@ -1,0 +1,54 @@
+"""`%%cuda ex03`, `%%numba ex03` and `%%launch ex03`: cells that hold an answer and grade it."""
+
+import functools
+import sys
+from dataclasses import replace
+from typing import Any
+
+from autograder import limits, magic_line
+from autograder.findings import CourseError
+from autograder.settings import Settings
+from autograder.submission import Submission, as_in_cell, is_starter
+from autograder.text import printable
+from course import _catalog, _grade
+
+
+class Magics:
+    def __init__(self) -> None:
+        self._answers: dict[str, Submission] = {}  # by exercise, the latest that was worked on
+        self._launches: dict[str, str] = {}
+
+    def register(self, shell: Any) -> None:
+        for kind in ("cuda", "numba", "launch"):
+            run = functools.partial(self._run, kind)
+            run.__doc__ = __doc__
+            shell.register_magic_function(run, "cell", kind)
+
+    def _run(self, kind: str, line: str, cell: str) -> _grade.Report | None:
+        try:
+            return self._grade(kind, magic_line.parse(line), as_in_cell(cell))
+        except CourseError as error:
+            print(printable(str(error)), file=sys.stderr)
+            return None
+
+    def _grade(self, kind: str, line: magic_line.MagicLine, text: str) -> _grade.Report | None:
+        exercise = _catalog.find(line.exercise)
+        is_untouched = is_starter(exercise, kind, text)
+        if kind == "launch":
+            self._launches[exercise.id] = text
+            if is_untouched or exercise.id not in self._answers:
+                whose = "the exercise's own launch" if is_untouched else "this launch"
+                print(f"Your kernel will be graded with {whose}.")
+                return None
+            answer = self._answers[exercise.id]
+        else:
+            answer = Submission(kind, text, options=line.options)
+            if not is_untouched:
+                self._answers[exercise.id] = answer
+            elif exercise.id in self._answers and self._answers[exercise.id].track != kind:
+                print("This starter is untouched, and one track is enough.")
+                return None
+        steps = limits.MAX_STEPS if line.max_steps is None else line.max_steps
+        settings = Settings(line.device, line.seed, steps, draw=True)
+        answer = replace(answer, launch=self._launches.get(exercise.id))
+        return _grade.grade_submission(exercise, answer, settings)
