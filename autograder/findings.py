@@ -8,6 +8,16 @@ Severity = Literal["error", "warning"]
 
 
 @dataclass(frozen=True)
+class Access:
+    """One side of a race."""
+
+    thread: str  # such as "thread 3 of block 1"
+    block: int
+    action: str  # such as "reads s[128]"
+    line: int
+
+
+@dataclass(frozen=True)
 class Finding:
     """One fault, however many threads have it."""
 
@@ -17,6 +27,7 @@ class Finding:
     lines: tuple[int, ...] = ()
     severity: Severity = "error"
     case: str | None = None
+    accesses: tuple[Access, ...] = ()
 
     def __post_init__(self) -> None:
         # Line 0 stands for code that has no line in the user's source.
@@ -36,7 +47,10 @@ class Finding:
 
 def findings_from(data: Iterable[Mapping[str, Any]]) -> tuple[Finding, ...]:
     """The inverse of `dataclasses.asdict`, for findings that come from a child process."""
-    return tuple(Finding(**fields) for fields in data)
+    return tuple(
+        Finding(**{**fields, "accesses": tuple(Access(**a) for a in fields["accesses"])})
+        for fields in data
+    )
 
 
 def errors_among(findings: Iterable[Finding]) -> list[Finding]:

@@ -18,9 +18,17 @@ _FIRST_STREAM = 1000  # of random numbers; the simulated cases take theirs from 
 
 
 def run_and_time(
-    exercise: Exercise, case: Case, answer: Answer, gpu: Gpu, make_job: Callable[[Case, int], Job]
+    exercise: Exercise,
+    case: Case,
+    answer: Answer,
+    gpu: Gpu,
+    make_job: Callable[[Case, int], Job],
+    intensity: float,
 ) -> tuple[list[Run], Timing | None]:
-    """`make_job` takes a stream of random numbers. Only runs that are right get a timing."""
+    """`make_job` takes a stream of random numbers. Only runs that are right get a timing.
+
+    `intensity` is the flops per byte of a simulated case, for an exercise that states none.
+    """
     job, where = make_job(case, _FIRST_STREAM), " on the GPU"
     try:
         binary = answer.compile_for(gpu.properties, job)
@@ -35,7 +43,7 @@ def run_and_time(
     timed = Run.compared(exercise, case, job, result, ", timed")
     if not timed.is_right:
         return [first, timed], None
-    return [first], _timing(exercise, case, job, gpu.properties, measurement)
+    return [first], _timing(exercise, case, job, gpu.properties, measurement, intensity)
 
 
 def _solution(exercise: Exercise, gpu: Properties, job: Job) -> Binary:
@@ -47,16 +55,21 @@ def _solution(exercise: Exercise, gpu: Properties, job: Job) -> Binary:
 
 
 def _timing(
-    exercise: Exercise, case: Case, job: Job, gpu: Properties, measured: Measurement
+    exercise: Exercise,
+    case: Case,
+    job: Job,
+    gpu: Properties,
+    measured: Measurement,
+    intensity: float,
 ) -> Timing:
     per_second = 1 / measured.median_ms / 1e6
-    flops = call_with(exercise.flops, **case.sizes) if exercise.flops else None
+    flops = call_with(exercise.flops, **case.sizes) if exercise.flops else intensity * job.size
     return Timing(
         gpu.name,
         str(case),
         **asdict(measured),
         gb_per_s=job.size * per_second,
         peak_gb_per_s=gpu.peak_gb_per_s,
-        gflop_per_s=flops and flops * per_second,
+        gflop_per_s=flops * per_second or None,
         peak_gflop_per_s=gpu.peak_gflop_per_s,
     )

@@ -11,7 +11,7 @@ from autograder.devices.gpu.remote import Gpu, NoGpu, open_gpu, require_gpu
 from autograder.exercise import Case, Exercise
 from autograder.findings import CourseError, KernelError, errors_among
 from autograder.jobs import Job
-from autograder.report import Report
+from autograder.report import Report, totals
 from autograder.runs import Run
 from autograder.settings import Settings
 from autograder.student_launch import StudentLaunch, forgotten_round_up
@@ -34,7 +34,8 @@ def grade(exercise: Exercise, submission: Submission, settings: Settings) -> Rep
             ):
                 launch = StudentLaunch(exercise, source.clean(submission.launch, is_python=True))
                 stack.callback(launch.close)
-                report = replace(report, launch="answer")
+            if submission.launch is not None:
+                report = replace(report, launch="answer" if launch else "starter")
             answer = TRACKS[track](exercise, text, submission.options)
             stack.callback(answer.close)
             report = replace(report, compiler=answer.compiler)
@@ -88,8 +89,11 @@ class _Grading:
             else:
                 gpu = gpu or open_gpu()
                 case = exercise.full_size or largest
+                flops = totals([c for run in simulated for c in run.result.counters]).get(
+                    "flops", 0
+                )
                 on_gpu, timing = full_size.run_and_time(
-                    exercise, case, self._answer, gpu, self._job
+                    exercise, case, self._answer, gpu, self._job, flops / jobs[largest].size
                 )
                 report = replace(report, device="gpu", timing=timing)
                 reason = f"There is a working {gpu.properties.name} (sm_{gpu.properties.sm})."

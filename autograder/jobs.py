@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from autograder.exercise import Case, Exercise, Output, call_with
+from autograder.figures import Sketch
 from autograder.findings import Finding, findings_from
 from autograder.launches import Launch, record
 
@@ -50,6 +51,7 @@ class Result:
     arrays: Mapping[str, Array] | None = None  # None if the launches did not all finish
     stdout: str = ""
     counters: tuple[Mapping[str, Counter[int]], ...] = ()  # by launch, name and line
+    sketch: Sketch | None = None  # which `sketch.sketching` adds to a packed result
 
     def pack(self) -> Any:
         return {
@@ -66,6 +68,7 @@ class Result:
             data["arrays"] and _unpack_all(data["arrays"]),
             data["stdout"],
             tuple({n: Counter(dict(c)) for n, c in launch.items()} for launch in data["counters"]),
+            Sketch.unpack(data["sketch"]) if data.get("sketch") else None,
         )
 
 

@@ -1,9 +1,10 @@
 """The result of grading one answer."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
+from autograder.figures import Figures
 from autograder.findings import Finding
 
 SCHEMA = 1
@@ -45,7 +46,7 @@ class Timing:
     ratio: float  # of the answer's time to our solution's
     gb_per_s: float  # as if each array crossed the memory bus once
     peak_gb_per_s: float  # the card's, on paper
-    gflop_per_s: float | None  # where the exercise says how much arithmetic a case needs
+    gflop_per_s: float | None  # None if it does no floating-point arithmetic that we can count
     peak_gflop_per_s: float
 
 
@@ -64,14 +65,15 @@ class Report:
     line_counters: LineCounters = field(default_factory=dict)
     stdout: str = ""  # of the first case that failed, or else of the first
     track: str = "cuda"
-    launch: str = "exercise"  # or "answer", if the student's own launch function was used
+    launch: str = "exercise"  # "answer" if the student's own; "starter" if theirs is untouched
     device: str = "sim"  # "gpu" if the full-size case ran on one, after the simulator
     device_reason: str = ""
     timing: Timing | None = None
     source: str = field(default="", repr=False)
+    figures: Figures | None = field(default=None, repr=False, compare=False)
 
     def to_json(self) -> dict[str, Any]:
         """What `course grade --json` prints."""
-        fields = asdict(self)
-        del fields["source"]
+        fields = asdict(replace(self, figures=None))
+        del fields["source"], fields["figures"]
         return {"schema": SCHEMA, **fields}

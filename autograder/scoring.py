@@ -39,6 +39,7 @@ def judge(
         score=score if is_checked(findings) else None,
         findings=[*in_reading_order(findings)],
         cases=outcomes,
+        figures=shown.figures,
         stdout=shown.result.stdout[:_MOST_OUTPUT],
     )
 

@@ -54,7 +54,9 @@ class CudaAnswer:
 
     def simulate(self, job: Job, settings: Settings, count: bool) -> Result:
         request = {"build": asdict(self._build), "signatures": self._exercise.kernels}
-        return _simulate(worker(SIMULATOR), request, job, settings, count)
+        return _simulate(
+            worker(SIMULATOR), {**request, "draw": settings.draw}, job, settings, count
+        )
 
     def compile_for(self, gpu: Properties, job: Job) -> Binary:
         module = parse(self._build.optimised_ptx, FILE_NAME)

@@ -11,9 +11,10 @@ from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from autograder.findings import Finding, errors_among
-from autograder.report import BudgetResult, Report, Timing
+from autograder.findings import Finding
+from autograder.report import Report
 from autograder.text import printable
+from course import _summary
 
 if TYPE_CHECKING:
     from autograder.exercise import Exercise
@@ -21,12 +22,7 @@ if TYPE_CHECKING:
 
 _WIDTH = 88  # wider prose is hard to read
 _CODE_THEME = "ansi_dark"  # the terminal's own colours, on its own background
-_MOST_FINDINGS = 6
-_MOST_EXCERPT_LINES = 12
-_LONGEST_EXCERPT_LINE = 240
-_MOST_OUTPUT_LINES = 20
 _MARKS = {True: ("✓", "green"), False: ("✗", "red"), None: ("?", "yellow")}
-_FRAME = '<pre style="font-family: monospace; line-height: 1.3; overflow-x: auto">{code}</pre>'
 
 
 def show(view: RenderableType, on_fresh_screen: bool = False) -> None:
@@ -57,11 +53,11 @@ def markdown(text: str) -> RenderableType:
 
 
 def as_text(view: RenderableType) -> str:
-    return "\n".join(line.rstrip() for line in _recorded(view).export_text().splitlines())
-
-
-def as_html(view: RenderableType) -> str:
-    return _recorded(view).export_html(code_format=_FRAME, inline_styles=True)
+    console = Console(
+        file=(text := io.StringIO()), width=_WIDTH, color_system=None, force_jupyter=False
+    )
+    console.print(view)
+    return "\n".join(line.rstrip() for line in text.getvalue().splitlines())
 
 
 @contextlib.contextmanager
@@ -79,26 +75,24 @@ def progress(what: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def report(result: Report) -> RenderableType:
-    name = f"{result.exercise} {result.kernel}"
-    parts = [*_findings(name, result.findings, result.source), *_output(result.stdout)]
-    if result.cases:
-        marks = [Text.assemble(_mark(case.passed), " ", case.name) for case in result.cases]
-        parts.append(_labelled("Cases", marks))
-    if result.budgets and {f.kind for f in errors_among(result.findings)} <= {"over-budget"}:
-        parts.append(_labelled("Budgets", [*map(_budget, result.budgets)]))
-    if result.timing:
-        parts.append(_labelled("Time", _timing(result.timing)))
-    if result.score is None:
-        verdict = Text(f"? {name}: could not be checked, so there is no score", "bold yellow")
-    else:
-        mark, colour = _MARKS[result.passed]
-        outcome = "passed" if result.passed else "not passed"
-        verdict = Text(f"{mark} {name}: {outcome}, score {result.score:.0%}", f"bold {colour}")
-    parts.append(verdict)
-    if result.cases:
-        ran = "Checked on the simulator, then run at full size on the GPU."
-        ran = ran if result.device == "gpu" else "Simulated on the CPU, so not timed."
-        footer = f"{ran} {result.device_reason} {result.compiler}, seed {result.seed}."
+    parts = [*_findings(f"{result.exercise} {result.kernel}", result.findings, result.source)]
+    if printed := _summary.output(result.stdout):
+        parts += [
+            Text("  The kernel printed:", "dim"),
+            *(Text(f"    {printable(line)}") for line in printed),
+            Text(),
+        ]
+    rows = {
+        "Cases": [_marked(case.passed, case.name) for case in result.cases],
+        "Budgets": [_marked(*budget) for budget in _summary.budgets(result)],
+        "Time": [Text(printable(line)) for line in _summary.timing(result.timing)]
+        if result.timing
+        else [],
+    }
+    parts += [_labelled(label, items) for label, items in rows.items() if items]
+    passed, verdict = _summary.verdict(result)
+    parts.append(Text(f"{_MARKS[passed][0]} {verdict}", f"bold {_MARKS[passed][1]}"))
+    if footer := _summary.footer(result):
         parts.append(_indented(Text(printable(footer), "dim")))
     return Group(*parts)
 
@@ -106,13 +100,13 @@ def report(result: Report) -> RenderableType:
 def launch(name: str, findings: Sequence[Finding], source: str) -> RenderableType:
     if findings:
         return Group(*_findings(name, findings, source))
-    return Text.assemble(_mark(True), f" {printable(name)}: no findings")
+    return _marked(True, f"{name}: no findings")
 
 
 def exercises(rows: Sequence[tuple["Exercise", "_workspace.Progress | None"]]) -> RenderableType:
     table = Table.grid(padding=(0, 2))
     for exercise, progress in rows:
-        done = Text.assemble(_mark(progress.passed), f" {progress.score:.0%}") if progress else ""
+        done = _marked(progress.passed, f"{progress.score:.0%}") if progress else ""
         table.add_row(
             Text(exercise.id, "bold"), Text(exercise.title), Text(exercise.chapter, "dim"), done
         )
@@ -120,40 +114,8 @@ def exercises(rows: Sequence[tuple["Exercise", "_workspace.Progress | None"]]) -
     return Group(table, Text(f"\n{passed} of {len(rows)} passed"))
 
 
-def _recorded(view: RenderableType) -> Console:
-    console = Console(file=io.StringIO(), width=_WIDTH, record=True, force_jupyter=False)
-    console.print(view)
-    return console
-
-
-def _mark(passed: bool | None) -> Text:
-    return Text(*_MARKS[passed])
-
-
-def _budget(budget: BudgetResult) -> Text:
-    if budget.used is None:
-        return Text.assemble(_mark(None), f" {budget.counter}: cannot be counted on this track")
-    used = f" {budget.counter}: {budget.used:,} of {budget.at_most:,}"
-    return Text.assemble(_mark(budget.used <= budget.at_most), used)
-
-
-def _timing(timing: Timing) -> list[Text]:
-    spread = (
-        f"spread {timing.spread:.1%} over {timing.samples} runs"
-        if timing.samples > 1
-        else "one run"
-    )
-    rate, peak, unit = timing.gb_per_s, timing.peak_gb_per_s, "GB/s"
-    if timing.gflop_per_s and timing.gflop_per_s * peak > rate * timing.peak_gflop_per_s:
-        rate, peak, unit = timing.gflop_per_s, timing.peak_gflop_per_s, "GFLOP/s"  # the nearer roof
-    share = f", {rate / peak:.0%} of the card's peak" if peak else ""
-    return [
-        Text(printable(f"{timing.median_ms:.3g} ms on {timing.gpu} ({spread})")),
-        Text(f"{rate:,.0f} {unit}{share}"),
-        Text(
-            f"{timing.ratio:.2f}× the time of our solution, which takes {timing.solution_ms:.3g} ms"
-        ),
-    ]
+def _marked(passed: bool | None, words: str) -> Text:
+    return Text.assemble(_MARKS[passed], " ", printable(words))
 
 
 def _labelled(label: str, items: list[Text]) -> RenderableType:
@@ -165,58 +127,36 @@ def _labelled(label: str, items: list[Text]) -> RenderableType:
 
 
 def _findings(name: str, findings: Sequence[Finding], source: str) -> Iterator[RenderableType]:
-    """One missing barrier makes several pairs of lines race: those after the first get a line."""
-    groups: dict[object, list[Finding]] = {}
-    for index, finding in enumerate(findings):
-        key = (finding.title, finding.severity) if finding.kind.endswith("-race") else index
-        groups.setdefault(key, []).append(finding)
-    for finding, *echoes in list(groups.values())[:_MOST_FINDINGS]:
-        is_fault = finding.severity == "error" and finding.kind != "unsupported"
-        mark, colour = ("✗", "red") if is_fault else ("!", "yellow")
+    shown, rest = _summary.findings(findings)
+    for item in shown:
+        finding, (mark, colour) = item.finding, ("✗", "red") if item.is_fault else ("!", "yellow")
         heading = Table.grid(expand=True, padding=(0, 2))
         heading.add_column(style=f"bold {colour}")
         heading.add_column(justify="right", style="dim")
         heading.add_row(
-            Text(printable(f"{mark} {name}: {finding.title}")), Text(finding.case or "")
+            Text(printable(f"{mark} {name}: {finding.title}")), Text(printable(finding.case or ""))
         )
         yield heading
         yield _excerpt(source, finding.lines, colour)
         yield _indented(Text(printable(finding.message)))
-        if echoes:
-            pairs = "; ".join(" and ".join(map(str, (e.lines * 2)[:2])) for e in echoes)
-            yield _indented(Text(f"These pairs of lines race too: {pairs}.", "dim"))
+        if item.echoes:
+            yield _indented(Text(item.echoes, "dim"))
         yield Text()
-    if len(groups) > _MOST_FINDINGS:
-        yield Text(f"  … and {len(groups) - _MOST_FINDINGS} more. Fix these first.\n", "dim")
+    if rest:
+        yield Text(f"  {rest}\n", "dim")
 
 
 def _excerpt(source: str, named: Sequence[int], colour: str) -> RenderableType:
-    """The named lines, each after the line before it."""
-    lines = source.split("\n")
-    near = {n for line in named for n in (line - 1, line) if 0 < n <= len(lines)}
-    table, previous = Table.grid(), None
+    table = Table.grid()
     table.add_column(no_wrap=True)
     table.add_column(overflow="fold")
-    for number in sorted(n for n in near if lines[n - 1].strip())[:_MOST_EXCERPT_LINES]:
-        if previous and any(line.strip() for line in lines[previous : number - 1]):
-            table.add_row(Text("       ┆", "dim"))
-        code = Text(printable(lines[number - 1].rstrip().expandtabs(4)))
-        code.truncate(_LONGEST_EXCERPT_LINE, overflow="ellipsis")
+    for number, code in _summary.excerpt(source, named):
         if number in named:
-            table.add_row(Text(f" ›{number:4} │ ", colour), code)
+            table.add_row(Text(f" ›{number:4} │ ", colour), Text(printable(code)))
         else:
-            table.add_row(Text(f"  {number:4} │ "), code, style="dim")
-        previous = number
+            margin = f"  {number:4} │ " if number else "       ┆"
+            table.add_row(Text(margin), Text(printable(code)), style="dim")
     return table
-
-
-def _output(stdout: str) -> Iterator[RenderableType]:
-    if not (lines := stdout.splitlines()):
-        return
-    yield Text("  The kernel printed:", "dim")
-    for line in lines[:_MOST_OUTPUT_LINES]:
-        yield Text(f"    {printable(line)}", no_wrap=True, overflow="ellipsis")
-    yield Text("    …\n" if len(lines) > _MOST_OUTPUT_LINES else "", "dim")
 
 
 def _indented(text: Text) -> RenderableType:

@@ -13,9 +13,11 @@ from autograder.devices.simulator import Outcome, Request, SimulatedModule
 from autograder.findings import Finding, KernelError
 from autograder.jobs import Job, Result
 from autograder.launches import Launch
+from autograder.sketch import sketching
 from autograder.toolchain import Build
 
 
+@sketching
 def handle(
     build: Any, signatures: dict[str, str], job: Any, seed: int, max_steps: int, count: bool
 ) -> Any:

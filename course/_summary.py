@@ -1,0 +1,102 @@
+"""What a report says, whether on a terminal or in HTML."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from autograder.findings import Finding, errors_among
+from autograder.report import Report, Timing
+
+_MOST_FINDINGS = 6
+_MOST_EXCERPT_LINES = 12
+_LONGEST_EXCERPT_LINE = 240
+_MOST_OUTPUT_LINES = 20
+
+Marked = tuple[bool | None, str]  # passed, failed or not known; and the words
+
+
+@dataclass(frozen=True)
+class Shown:
+    finding: Finding
+    echoes: str  # a sentence on like findings that are not shown in full
+
+    @property
+    def is_fault(self) -> bool:
+        return self.finding.severity == "error" and self.finding.kind != "unsupported"
+
+
+def findings(found: Sequence[Finding]) -> tuple[list[Shown], str]:
+    """Those to show, and a sentence on the rest. One missing barrier makes several lines race."""
+    groups: dict[object, list[Finding]] = {}
+    for index, finding in enumerate(found):
+        key = (finding.title, finding.severity) if finding.kind.endswith("-race") else index
+        groups.setdefault(key, []).append(finding)
+    shown = []
+    for finding, *echoes in list(groups.values())[:_MOST_FINDINGS]:
+        pairs = "; ".join(
+            " and ".join(map(str, e.lines)) + " with itself" * (len(e.lines) == 1) for e in echoes
+        )
+        shown.append(Shown(finding, pairs and f"These lines race too: {pairs}."))
+    more = len(groups) - len(shown)
+    return shown, f"… and {more} more. Fix these first." if more else ""
+
+
+def excerpt(source: str, named: Sequence[int]) -> Iterator[tuple[int | None, str]]:
+    """The named lines, each after the line before it. None stands for lines left out."""
+    lines, previous = source.split("\n"), None
+    near = {n for line in named for n in (line - 1, line) if 0 < n <= len(lines)}
+    for number in sorted(n for n in near if lines[n - 1].strip())[:_MOST_EXCERPT_LINES]:
+        if previous and any(line.strip() for line in lines[previous : number - 1]):
+            yield None, ""
+        code, previous = lines[number - 1].rstrip().expandtabs(4), number
+        yield number, code[:_LONGEST_EXCERPT_LINE] + "…" * (len(code) > _LONGEST_EXCERPT_LINE)
+
+
+def output(stdout: str) -> list[str]:
+    lines = [line[:_LONGEST_EXCERPT_LINE] for line in stdout.splitlines()]
+    return lines[:_MOST_OUTPUT_LINES] + ["…"] * (len(lines) > _MOST_OUTPUT_LINES)
+
+
+def budgets(report: Report) -> list[Marked]:
+    """None while there is a worse fault: an empty kernel is within every budget."""
+    if {finding.kind for finding in errors_among(report.findings)} - {"over-budget"}:
+        return []
+    return [
+        (None, f"{b.counter}: cannot be counted on this track")
+        if b.used is None
+        else (b.used <= b.at_most, f"{b.counter}: {b.used:,} of {b.at_most:,}")
+        for b in report.budgets
+    ]
+
+
+def timing(timed: Timing) -> list[str]:
+    runs = (
+        f"spread {timed.spread:.1%} over {timed.samples} runs" if timed.samples > 1 else "one run"
+    )
+    rate, peak, unit = timed.gb_per_s, timed.peak_gb_per_s, "GB/s"
+    if timed.gflop_per_s and timed.gflop_per_s * peak > rate * timed.peak_gflop_per_s:
+        rate, peak, unit = timed.gflop_per_s, timed.peak_gflop_per_s, "GFLOP/s"  # the nearer roof
+    return [
+        f"{timed.median_ms:.3g} ms on {timed.gpu} ({runs})",
+        f"{rate:,.0f} {unit}" + (f", {rate / peak:.0%} of the card's peak" if peak else ""),
+        f"{timed.ratio:.2f}× the time of our CUDA C solution, which takes {timed.solution_ms:.3g} ms",
+    ]
+
+
+def verdict(report: Report) -> Marked:
+    name = f"{report.exercise} {report.kernel}"
+    if report.score is None:
+        return None, f"{name}: could not be checked, so there is no score"
+    outcome = "passed" if report.passed else "not passed"
+    return report.passed, f"{name}: {outcome}, score {report.score:.0%}"
+
+
+def footer(report: Report) -> str:
+    if not report.cases:
+        return ""
+    ran = "Checked on the simulator, then run at full size on the GPU."
+    ran = ran if report.device == "gpu" else "Simulated on the CPU, so not timed."
+    launch = {
+        "answer": " Launched by your launch function.",
+        "starter": " Your launch function is still to write.",
+    }
+    return f"{ran} {report.device_reason}{launch.get(report.launch, '')} {report.compiler}, seed {report.seed}."
