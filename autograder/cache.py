@@ -6,8 +6,6 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import platformdirs
-
 from autograder.files import replace_whole
 
 _DIGEST_BYTES = 32
@@ -15,8 +13,7 @@ _DIGEST_BYTES = 32
 
 def remembered(kind: str, key: Sequence[str], make: Callable[[], bytes]) -> bytes:
     """What `make` returned for this key before, or else now. A damaged entry is made again."""
-    root = os.environ.get("COURSE_CACHE") or platformdirs.user_cache_dir("cuda-course", False)
-    path = Path(root, kind, hashlib.sha256("\0".join(key).encode()).hexdigest()[:32])
+    path = Path(_folder(), kind, hashlib.sha256("\0".join(key).encode()).hexdigest()[:32])
     with contextlib.suppress(OSError):
         stored = path.read_bytes()
         if stored[:_DIGEST_BYTES] == hashlib.sha256(stored[_DIGEST_BYTES:]).digest():
@@ -25,3 +22,11 @@ def remembered(kind: str, key: Sequence[str], make: Callable[[], bytes]) -> byte
     with contextlib.suppress(OSError):  # with nowhere to write, we are only slower
         replace_whole(path, hashlib.sha256(value).digest() + value)
     return value
+
+
+def _folder() -> str:
+    if folder := os.environ.get("COURSE_CACHE"):
+        return folder
+    import platformdirs
+
+    return platformdirs.user_cache_dir("cuda-course", appauthor=False)

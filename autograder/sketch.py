@@ -90,7 +90,7 @@ class _Tap(Check):
     def _note_intervals(self, sketcher: _Sketcher, rows: Rows) -> None:
         events, lines, start = rows["event"], self._lines[rows["site"]], 0
         is_access = events <= trace.UPDATE
-        for end in np.flatnonzero((events == trace.BARRIER) | (events == trace.BLOCK_END)):
+        for end in np.flatnonzero((events == trace.BARRIER) | (events == trace.BLOCK_END)).tolist():
             self._since.update(lines[start:end][is_access[start:end]].tolist())
             line = int(lines[end]) if events[end] == trace.BARRIER else 0
             sketcher.intervals.add((self._since_line, line, tuple(sorted(self._since))))

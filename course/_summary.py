@@ -78,7 +78,7 @@ def timing(timed: Timing) -> list[str]:
     return [
         f"{timed.median_ms:.3g} ms on {timed.gpu} ({runs})",
         f"{rate:,.0f} {unit}" + (f", {rate / peak:.0%} of the card's peak" if peak else ""),
-        f"{timed.ratio:.2f}× the time of our CUDA C solution, which takes {timed.solution_ms:.3g} ms",
+        f"{timed.ratio:.2f}× the time of our CUDA C solution ({timed.solution_ms:.3g} ms)",
     ]
 
 
@@ -99,4 +99,5 @@ def footer(report: Report) -> str:
         "answer": " Launched by your launch function.",
         "starter": " Your launch function is still to write.",
     }
-    return f"{ran} {report.device_reason}{launch.get(report.launch, '')} {report.compiler}, seed {report.seed}."
+    how = f"{launch.get(report.launch, '')} {report.compiler}, seed {report.seed}."
+    return f"{ran} {report.device_reason}{how}"

@@ -1,4 +1,10 @@
+import os
+from pathlib import Path
+
 import hypothesis
+
+# Tests leave the user's own cache alone.
+os.environ.setdefault("COURSE_CACHE", str(Path(__file__).parent.parent / ".pytest_cache/course"))
 
 # Property tests are seeded and quick, and a busy machine does not fail them.
 hypothesis.settings.register_profile("course", derandomize=True, deadline=None, database=None)

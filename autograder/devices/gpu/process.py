@@ -16,6 +16,7 @@ from autograder.devices.gpu.stopwatch import Stopwatch
 from autograder.findings import CourseError
 from autograder.jobs import Job, Result, unpack_launch
 from autograder.launches import Launch
+from autograder.numba_track.abi import array_arguments
 
 
 def handle(action: str, **request: Any) -> Any:
@@ -110,7 +111,10 @@ def _download(arrays: dict[str, Any]) -> Any:
     return Result((), {name: array.get() for name, array in arrays.items()}).pack()
 
 
-_AS_ARGUMENTS: dict[str, Callable[[Any], list[Any]]] = {"cuda": lambda array: [array]}
+_AS_ARGUMENTS: dict[str, Callable[[Any], list[Any]]] = {
+    "cuda": lambda array: [array],
+    "numba": lambda array: array_arguments(array.data.ptr, array.size, array.dtype.itemsize),
+}
 _ACTIONS: dict[str, Callable[..., Any]] = {
     "describe": _describe,
     "roll_call": _roll_call,
