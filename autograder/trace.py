@@ -57,8 +57,10 @@ ACQUIRE = 2
 RELEASE = 4
 BLOCK_SCOPE = 8
 OBSERVES = 16  # the value that it reads is used
-BLIND = 32  # an UPDATE that needs nothing of the old value
+BLIND = 32  # it needs nothing of the old value: an exchange, or the LOAD that sets a bit-field
 CONDITIONAL = 64  # an UPDATE that may leave the memory alone: compare-and-swap
+COPIES = 128  # a LOAD of one piece of a struct, which may be padding
+COPIES_FIRST = 256  # and that piece is the first
 
 SITE = record(size="i4", flags="i4")
 site_at = records_of(SITE)

@@ -36,8 +36,8 @@ class Barriers(Check):
         where = f" of block {trace.coordinates(block, self.launch.grid)}"
         message = (
             f"{words.count(int(row['address'][0]), 'thread')}"
-            f"{where * (self.launch.blocks > 1)} had already exited when the others "
-            f"reached the barrier{words.on_line(line)}. Today's GPUs let that pass, but CUDA "
+            f"{where * (self.launch.blocks > 1)} exited without reaching the barrier"
+            f"{words.on_line(line)}, where the others wait. Today's GPUs let that pass, but CUDA "
             "leaves it undefined. Guard the work with an `if`, and let every thread reach the "
             "barrier."
         )

@@ -17,6 +17,8 @@ class Bounds(Check):
             site, who = self.launch.sites[row["site"]], self.who(row, row["refused"])
             address = int(row["address"][first_lane(row["refused"])])
             region = self.launch.regions.get(address >> trace.REGION_SHIFT)
+            if region is None and row["unset"] >> first_lane(row["refused"]) & 1:
+                continue  # the pointer was never set, which has its own finding
             start = f"{words.sentence(who)} {words.verb(site)}"
             kind, title, rest = _explain(site, region, address)
             finding = Finding(kind, title, f"{start} {rest}", (site.line,))

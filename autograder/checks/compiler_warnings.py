@@ -1,7 +1,15 @@
-"""Faults that the compiler folds away even in a debug build, so that no trace can show them."""
+"""Faults that the compiler folds away even in a debug build, so that no trace can show them.
 
+These are read from the source. All that is known of the run is which lines it reached, so a fault
+that stands behind a condition on its own line is left alone.
+"""
+
+import ast
+import math
+import operator
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 
 from autograder.findings import Finding
 from autograder.ptx.declarations import Declaration
@@ -9,6 +17,16 @@ from autograder.source import code_only
 from autograder.toolchain.diagnostics import Diagnostic
 
 _USED_BEFORE_SET = 549
+_OPERATOR = r"(?:[-+*/%&|^~<>!]|[-+*/%&|^<>!=]=)"
+# What may stand before an expression on its line and keep it from being evaluated.
+_GUARD = re.compile(r"\?|&&|\|\||\b(if|while)\b.*\)|\b(for|else|case|default|sizeof|decltype)\b")
+_NO_ACCESS = re.compile(r"(\.|->|::|&[\s(]*)\s*$")  # a member of that name, or only an address
+_TYPE = re.compile(r"\b(?!return\b|else\b|do\b|sizeof\b)\w+\s+$")
+_CONSTANT = re.compile(
+    r"#\s*define[ \t]+(\w+)[ \t]+(.+)|\bconst(?:expr)?\s+(?:int|unsigned)\s+(\w+)\s*=([^;,]+);"
+)
+_ARITHMETIC = {ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul}
+_MOST_EXPANSIONS, _LONGEST_INDEX = 4, 200
 
 
 def folded_faults(
@@ -18,53 +36,109 @@ def folded_faults(
     has_run: Callable[[int], bool],
 ) -> Iterator[Finding]:
     """`in_memory` are the kernel's local arrays and structs. `has_run` takes a line."""
+    code = code_only(source)
+    lines = code.split("\n")
+    faults = [*_unset_operands(lines, warnings, in_memory), *_constant_overruns(code, in_memory)]
+    return (fault for fault in faults if has_run(fault.lines[0]))
+
+
+def _unset_operands(
+    lines: list[str], warnings: Iterable[Diagnostic], in_memory: Sequence[Declaration]
+) -> Iterator[Finding]:
+    """Arithmetic on a variable that was never set. A plain copy of one stays in the trace."""
     followed = {declaration.name for declaration in in_memory}
     for warning in warnings:
-        name = re.search(r'"(.*?)"', warning.text)
-        is_folded = warning.number == _USED_BEFORE_SET and name and name[1] not in followed
-        if is_folded and name and has_run(warning.line):
+        quoted = re.search(r'"(\w+)"', warning.text)
+        if warning.number != _USED_BEFORE_SET or not quoted or not 0 < warning.line <= len(lines):
+            continue
+        name, text = quoted[1], lines[warning.line - 1]
+        use = re.search(rf"{_OPERATOR}\s*{name}\b|\b{name}\s*{_OPERATOR}", text)
+        if use and name not in followed and not _GUARD.search(text[: use.start() + 1]):
             message = (
-                f"`{name[1]}` is used on line {warning.line} before it has a value. On a GPU it is "
+                f"`{name}` is used on line {warning.line} before it has a value. On a GPU it is "
                 "whatever was left in the register. Give it a first value where you declare it."
             )
             yield Finding("uninitialized-read", "use of an unset value", message, (warning.line,))
-    yield from _constant_overruns(code_only(source).split("\n"), in_memory, has_run)
 
 
-def _constant_overruns(
-    lines: list[str], in_memory: Sequence[Declaration], has_run: Callable[[int], bool]
-) -> Iterator[Finding]:
+def _constant_overruns(code: str, in_memory: Sequence[Declaration]) -> Iterator[Finding]:
     """`a[4]` of `int a[4]` compiles to a plain access to whichever variable comes next."""
-    for array in in_memory:
-        if len(array.type.shape) != 1 or not 0 < array.line <= len(lines):
-            continue
-        [length], name = array.type.shape, re.escape(array.name)
-        subscript = re.compile(rf"(\w+\s+|[&.>]\s*|sizeof\s*\(\s*)?\b{name}\s*\[\s*(-?\w+)\s*\]")
-        declared = subscript.search(lines[array.line - 1])
-        if not declared:
-            continue
-        depth = _depth(lines[array.line - 1][declared.end() :])
-        for number, text in enumerate(lines[array.line :], array.line + 1):
-            if depth < 0:
-                break  # its scope has ended
-            depth += _depth(text)
-            for before, index in subscript.findall(text):
-                if before.strip() not in ("", "return", "else", ">"):
-                    depth = -1 if before[-1].isspace() and before[0].isalpha() else depth
-                    continue  # not an access; or it declares another array of that name
-                is_number = re.fullmatch(r"-?(0|[1-9]\d*)", index)
-                is_outside = not 0 <= int(index) < length if is_number else index == declared[2]
-                # Behind a condition on its own line, it may never have run.
-                is_certain = not re.search(r"\?|&&|\|\||->|\b(if|for|while|else)\b", text)
-                if is_outside and is_certain and depth >= 0 and has_run(number):
-                    message = (
-                        f"Line {number} uses {array.name}[{index}], but {array.name} has only the "
-                        f"elements 0 to {length - 1}."
-                    )
-                    yield Finding(
-                        "out-of-bounds", "out of bounds in local memory", message, (number,)
-                    )
+    arrays = {d for d in in_memory if d.type.shape and d.name and d.line}
+    constants = _constants(code) if arrays else {}
+    for array in sorted(arrays, key=lambda array: (array.line, array.name)):
+        namesakes = [d.line for d in arrays if d.name == array.name and d != array]
+        if array.line in namesakes:
+            continue  # a template, whose instances differ in size
+        shape = array.type.shape
+        for line, subscripts in _accesses(code, array, namesakes):
+            indices = [_value(subscript, constants) for subscript in subscripts]
+            known = [index for index in indices if index is not None]
+            flat = sum(index * math.prod(shape[axis + 1 :]) for axis, index in enumerate(known))
+            if len(known) == len(shape) and not 0 <= flat < math.prod(shape):
+                message = (
+                    f"Line {line} uses {array.name}{''.join(f'[{index}]' for index in known)}, but "
+                    f"{array.name} has {' × '.join(map(str, shape))} elements, counted from 0."
+                )
+                yield Finding("out-of-bounds", "out of bounds in local memory", message, (line,))
 
 
-def _depth(text: str) -> int:
+def _accesses(
+    code: str, array: Declaration, namesakes: list[int]
+) -> Iterator[tuple[int, list[str]]]:
+    """Lines and subscripts, for as long as the name surely means this array."""
+    name = re.escape(array.name)
+    subscripted = re.compile(rf"\b{name}" + r"\s*\[([^][]*)\]" * len(array.type.shape))
+    first, *following = code.split("\n")[array.line - 1 :] or [""]
+    declared = subscripted.search(first)
+    if not declared:
+        return
+    depth = _nesting(first[declared.end() :])
+    for line, text in enumerate(following, array.line + 1):
+        is_redeclared = line in namesakes or re.search(rf"\b{name}\s*[=:][^=]", text)
+        may_be_left_out = re.search(r"#\s*(if|el|define)|\bif\s+constexpr\b", text)
+        if depth < 0 or is_redeclared or may_be_left_out:
+            return
+        for access in subscripted.finditer(text):
+            before = text[: access.start()]
+            if _TYPE.search(before) or depth + _nesting(before) < 0:
+                return
+            if not (_GUARD.search(before) or _NO_ACCESS.search(before)):
+                yield line, [*access.groups()]
+        depth += _nesting(text)
+
+
+def _nesting(text: str) -> int:
     return text.count("{") - text.count("}")
+
+
+def _constants(code: str) -> dict[str, str]:
+    """The text of each macro and constant whose name is given a meaning only once."""
+    given = Counter(re.findall(r"(?:\bdefine|\bint|\bunsigned|\bsize_t|\bauto)\s+(\w+)", code))
+    given.update(re.findall(r",\s*(\w+)\s*=[^=]", code))
+    texts = {m[1] or m[3]: m[2] or f"({m[4]})" for m in _CONSTANT.finditer(code)}
+    return {name: text for name, text in texts.items() if given[name] == 1}
+
+
+def _value(text: str, constants: Mapping[str, str]) -> int | None:
+    """None unless it is plain arithmetic on constants."""
+
+    def evaluate(node: ast.expr) -> int:
+        match node:
+            case ast.Constant(int(number)):
+                return number
+            case ast.UnaryOp(ast.USub(), operand):
+                return -evaluate(operand)
+            case ast.BinOp(left, sign, right) if type(sign) in _ARITHMETIC:
+                return int(_ARITHMETIC[type(sign)](evaluate(left), evaluate(right)))
+        raise SyntaxError
+
+    for _ in range(_MOST_EXPANSIONS):
+        text = re.sub(r"\w+", lambda word: constants.get(word[0], word[0]), text)
+        if len(text) > _LONGEST_INDEX:
+            return None
+    if not re.fullmatch(r"[-+*()\d ]+", text):
+        return None
+    try:
+        return evaluate(ast.parse(text.strip(), mode="eval").body)
+    except SyntaxError:
+        return None

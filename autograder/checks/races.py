@@ -17,6 +17,10 @@ from autograder.native import address_of, filled
 from autograder.trace import WARP_SIZE, Launch, Site
 
 _WORD_SHIFT = 2
+_HANDING_OVER = (
+    "To hand data to another block, write it, call __threadfence(), and then set a flag with an "
+    "atomic that the reader also reads with an atomic."
+)
 
 
 @dataclass(frozen=True)
@@ -70,9 +74,10 @@ class Races(Check):
 
     def findings(self) -> list[Finding]:
         clock_bits = min(31, 63 - self._clock_shift)
-        if self._detector["latest_clock"][0] >= 2**clock_bits or (
-            self._graph and self._graph.is_full
-        ):
+        is_full = self._graph and self._graph.is_full
+        if is_full or self._detector["latest_clock"][0] >= 2**clock_bits:
+            if self._detector["ended_blocks"][0] < self.launch.blocks:
+                return []  # what cut the launch short is the fault, and has its own finding
             message = (
                 "The launch has more blocks, barriers and fences than the race check can follow, "
                 "so it was not checked for races. Try it on a smaller input."
@@ -131,24 +136,36 @@ class Races(Check):
         title = f"race on {region.space} memory"
         return Finding(f"{region.space}-race", title, message, lines, severity)  # type: ignore[arg-type]
 
+    @staticmethod
+    def _updates_in_place(one: _Access, other: _Access) -> bool:
+        events = {one.site.event, other.site.event}
+        return one.block == other.block and events == {trace.LOAD, trace.STORE}
+
     def _advice(self, one: _Access, other: _Access) -> str:
         if one.site.flags & other.site.flags & trace.ATOMIC:
             return "An atomic of block scope is atomic only within its block: drop the _block."
+        has_swaps = any(site.flags & trace.CONDITIONAL for site in self.launch.sites)
+        if has_swaps and not self._graph and one.site.line == other.site.line:
+            return "If a lock guards this, call __threadfence() before releasing the lock."
         if one.site.line == other.site.line and one.site.event == other.site.event == trace.STORE:
             return (
                 "Give each thread its own element, or let only one of them write. "
                 "If each adds to it, use atomicAdd()."
             )
+        if one.site.line == other.site.line and self._updates_in_place(one, other):
+            return (
+                "If both update this element, make the update atomic, as with atomicAdd(). If one "
+                "only needs its old value, read that first, and write after a __syncthreads()."
+            )
         if one.block != other.block:
             if any(site.flags & trace.OBSERVES for site in self.launch.sites):
-                return (
-                    "To hand data to another block, write it, call __threadfence(), and then set "
-                    "a flag with an atomic that the reader also reads with an atomic."
-                )
+                return _HANDING_OVER
             return (
                 "No barrier reaches across blocks. Use an atomic, write to a separate array, or "
                 "do the second step in a second launch."
             )
+        if (one.site.flags ^ other.site.flags) & trace.ATOMIC:
+            return "Only one of the two is atomic. Is a __syncthreads() missing between them?"
         if one.thread // WARP_SIZE == other.thread // WARP_SIZE:
             return "Is a __syncthreads() missing? Being in one warp orders nothing."
         return "Is a __syncthreads() missing?"

@@ -26,6 +26,7 @@ from autograder.trace import WARP_SIZE, row_at, site_at
 READ, WRITE, ATOMIC_READ, ATOMIC_WRITE = range(4)
 PASSED_ON = 4  # not stamps: what `fences.pass_on` keeps at an address
 BYTES = 5  # not a plane: a request for smaller cells
+_NOTHING = -1
 _WRITES = 1 << WRITE | 1 << ATOMIC_WRITE
 _ATOMICS = 1 << ATOMIC_READ | 1 << ATOMIC_WRITE
 
@@ -49,6 +50,7 @@ DETECTOR = record(
     races="i8",  # a hash table, twice as large as it gets full
     race_count="i8",
     latest_clock="i8",
+    ended_blocks="i8",
     graph="i8",  # 0 in a kernel with no fence
     is_at_barrier="i8",  # the next row starts a barrier interval
     done_lanes="i8",  # of the row that had to wait for memory
@@ -66,10 +68,8 @@ def drain(detector: Record, rows: int, start: int, count: int) -> int:
     for index in range(start, count):
         row = row_at(rows, index)
         if detector.is_at_barrier:
-            detector.is_at_barrier, written = (
-                0,
-                _written_before_barrier(detector, rows, index, count),
-            )
+            detector.is_at_barrier = 0
+            written = _written_before_barrier(detector, rows, index, count)
         if row.event > trace.UPDATE:
             if row.event <= trace.BLOCK_END:
                 _synchronise(detector, row)
@@ -115,6 +115,7 @@ def _synchronise(detector: Record, row: Record) -> None:
     if detector.graph and row.event != trace.BLOCK_END:
         flags = site_at(detector.sites, row.site).flags
         fences.synchronise(graph_at(detector.graph, 0), clocks, row, flags)
+    detector.ended_blocks += row.event == trace.BLOCK_END
     clocks.now += 1
     detector.latest_clock = max(detector.latest_clock, clocks.now)
     if row.event == trace.SYNCWARP:
@@ -136,17 +137,11 @@ def _access(detector: Record, shadow: Record, row: Record, lanes: int, base: int
     flags, shift, is_shared = site.flags, shadow.shift, shadow.slot_cells
     kind = (row.event != trace.LOAD) + ATOMIC_READ * (flags & trace.ATOMIC)
     passes_on = kind >= ATOMIC_READ and detector.graph != 0
-    detector.wanted = kind if not shadow.planes[kind] else -1
-    if passes_on and not shadow.planes[PASSED_ON]:
-        detector.wanted = PASSED_ON
-    if shift and (site.size < 4 or row.faulty & lanes):
-        detector.wanted = BYTES
-    if detector.wanted >= 0:
+    detector.wanted = _wanted(shadow, kind, passes_on, site.size < 4 or row.faulty & lanes != 0)
+    if detector.wanted != _NOTHING:
         return False
 
-    rivals = shadow.kinds & (-1 if 1 << kind & _WRITES else _WRITES)
-    if kind >= ATOMIC_READ and (is_shared or not detector.has_block_atomics):
-        rivals &= ~_ATOMICS
+    rivals = _rivals(detector, shadow, kind)
     if flags & trace.RELEASE:
         clocks.now += 1
         detector.latest_clock = max(detector.latest_clock, clocks.now)
@@ -154,6 +149,7 @@ def _access(detector: Record, shadow: Record, row: Record, lanes: int, base: int
     common = clocks.now << clocks.clock_shift | first_who << clocks.who_shift | row.site << 1
     lane_step, origin = 1 << clocks.who_shift, (base >> shift) - row.slot * shadow.slot_cells
     newest, cells, width = int64s(shadow.planes[kind]), shadow.cells, site.size >> shift
+    distant = int64s(shadow.planes[kind] + 8 * cells)
     while lanes:
         lane = lowest_bit(lanes)
         lanes &= lanes - 1
@@ -175,16 +171,42 @@ def _access(detector: Record, shadow: Record, row: Record, lanes: int, base: int
             previous, newest[cell] = newest[cell], stamp
             if has_observed and kind == ATOMIC_WRITE:
                 # It has seen the earlier atomics here, so a ticket's last holder may reset it.
-                newest[cell + cells] = 0
+                distant[cell] = 0
             elif previous:
-                away = distance(clocks, previous, stamp, is_shared)
-                if (away or changes) and away >= distance(
-                    clocks, newest[cell + cells], stamp, is_shared
-                ):
-                    newest[cell + cells] = previous
-                if changes and newest[cell + cells]:
-                    newest[cell + cells] |= stamps.OVERWRITTEN
+                distant[cell] = _more_distant(
+                    clocks, distant[cell], previous, stamp, is_shared, changes
+                )
     return True
+
+
+@helper
+def _wanted(shadow: Record, kind: int, passes_on: bool, splits_words: bool) -> int:
+    """What the shadow lacks for such an access."""
+    if splits_words and shadow.shift:
+        return BYTES
+    if passes_on and not shadow.planes[PASSED_ON]:
+        return PASSED_ON
+    return _NOTHING if shadow.planes[kind] else kind
+
+
+@helper
+def _rivals(detector: Record, shadow: Record, kind: int) -> int:
+    """A bit for each kind of earlier access that this kind can race with."""
+    rivals = shadow.kinds & (-1 if 1 << kind & _WRITES else _WRITES)
+    if kind >= ATOMIC_READ and (shadow.slot_cells or not detector.has_block_atomics):
+        return rivals & ~_ATOMICS
+    return rivals
+
+
+@helper
+def _more_distant(
+    clocks: Record, distant: int, previous: int, stamp: int, is_shared: int, changes: int
+) -> int:
+    """Which of a cell's two stamps to keep beside a new one. `changes`: it writes a new value."""
+    away = distance(clocks, previous, stamp, is_shared)
+    if (away or changes) and away >= distance(clocks, distant, stamp, is_shared):
+        distant = previous
+    return distant | stamps.OVERWRITTEN if changes and distant else distant
 
 
 @helper
@@ -225,11 +247,6 @@ def _judge(
             continue
         graph = graph_at(detector.graph, 0)
         if not (detector.graph and fences.is_ordered(graph, clocks, row, lane, earlier)):
-            race.key, race.earlier, race.later, race.order = (
-                key,
-                earlier,
-                stamp,
-                detector.race_count,
-            )
-            race.address = row.address[lane]
+            race.key, race.earlier, race.later = key, earlier, stamp
+            race.address, race.order = row.address[lane], detector.race_count
             detector.race_count += 1

@@ -25,7 +25,9 @@ from autograder.native import (
 from autograder.trace import WARP_SIZE, Launch, row_at, site_at
 
 # A byte's state is 0 until it is written, then 1 + the first thread to store to it, or -1.
-_MEMORY = record(states="i8", first_states="i8", size="i8", is_shared="i8", unwritten="i8")
+_MEMORY = record(
+    states="i8", first_states="i8", size="i8", is_shared="i8", knows_padding="i8", unwritten="i8"
+)
 _READ = record(state="i8", address="i8", block="i8", thread="i4", site="i4")
 _CHECK = record(
     places="i8",
@@ -39,6 +41,10 @@ _CHECK = record(
     found="i8",  # a read per site
 )
 _MOST_HELD = 1 << 16
+_CLEAR_FIRST = "give it a first value, then call __syncthreads(), and only then update it."
+_FILL_THE_TAIL = (
+    "write every element that will be read, with a neutral value past the end of the data."
+)
 _memory_at, _read_at = records_of(_MEMORY), records_of(_READ)
 
 
@@ -48,13 +54,15 @@ class Uninitialized(Check):
         self._places = Places(launch, lambda allocation: allocation.defined is not None)
         self._memories = np.zeros(len(self._places.allocations), _MEMORY)
         self._states = []
+        shared = (region for region in launch.regions.values() if region.space == "shared")
+        of_structs = {r.allocation for r in shared if r.type.innermost.kind == "struct"}
         for index, allocation in enumerate(self._places.allocations):
             first = states = allocation.defined
             assert first is not None and states is not None
             if allocation.is_shared:
                 states = np.zeros((launch.slots, allocation.size), np.int16)
             self._states.append(states)
-            facts = (allocation.size, allocation.is_shared, -1)
+            facts = (allocation.size, allocation.is_shared, allocation in of_structs, -1)
             self._memories[index] = (address_of(states), address_of(first), *facts)
         self._held, self._reads = np.empty(_MOST_HELD, _READ), np.zeros(len(launch.sites), _READ)
         self._check = filled(
@@ -83,8 +91,7 @@ class Uninitialized(Check):
             if region.space == "shared":
                 why = (
                     "no thread of its block has written it. Shared memory starts out as garbage: "
-                    "write every element that will be read, with a neutral value past the end of "
-                    "the data."
+                    + (_CLEAR_FIRST if site.event == trace.UPDATE else _FILL_THE_TAIL)
                 )
             else:
                 why = (
@@ -141,6 +148,9 @@ def _access(check: Record, memory: Record, row: Record, lanes: int, base: int) -
     site = site_at(check.sites, row.site)
     reads = row.event != trace.STORE and not site.flags & trace.BLIND
     reads = reads and not _read_at(check.found, row.site).site
+    needed = site.size  # bytes
+    if site.flags & trace.COPIES and not memory.knows_padding:
+        needed = 1 if site.flags & trace.COPIES_FIRST else 0  # no struct starts with padding
     start = memory.states + 2 * (row.slot * memory.size * memory.is_shared - base)
     while lanes:
         lane = lowest_bit(lanes)
@@ -153,7 +163,7 @@ def _access(check: Record, memory: Record, row: Record, lanes: int, base: int) -
             if row.event != trace.LOAD and state <= 0:
                 states[byte] = thread + 1 if row.event == trace.STORE else -1
                 memory.unwritten -= state == 0
-        if missing >= 0 and reads and check.held_count < _MOST_HELD:
+        if missing >= 0 and missing < needed and reads and check.held_count < _MOST_HELD:
             read = _read_at(check.held, check.held_count)
             check.held_count += 1
             read.state, read.address = start + 2 * (address + missing), address + missing

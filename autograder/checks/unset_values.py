@@ -25,8 +25,7 @@ class UnsetValues(Check):
             message = (
                 f"{words.sentence(self.who(row, row['unset']))} "
                 f"{_USES.get(site.event, 'writes to memory')}{words.on_line(site.line)} using a "
-                f"value that was never set.{source} On a GPU it is whatever was left in the "
-                f"register. {advice}"
+                f"value that was never set.{source} On a GPU it could be anything. {advice}"
             )
             lines = (site.line, *(line for _, line in suspects if len(suspects) == 1))
             finding = Finding("uninitialized-read", "use of an unset value", message, lines)

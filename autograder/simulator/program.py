@@ -21,6 +21,7 @@ from autograder.simulator.symbols import Symbols
 # paths of the maths library.
 _BATCH_OPS = 400
 _STEPS_PER_SITE, _STEPS_PER_ENDING = 2, 4  # what these cost, beside an arithmetic operation
+_STEPS_PER_FENCE, _STEPS_PER_SYNCWARP = 100, 10  # these keep the race check busy
 _FLOPS = dict.fromkeys("add sub mul div rcp sqrt rsqrt sin cos ex2 lg2 tanh".split(), 1)  # noqa: SIM905
 _FLOPS |= {"fma": 2, "mad": 2}
 _NUMBERS_IN = {"f32": 1, "f64": 1, "f16": 1, "bf16": 1, "f16x2": 2, "bf16x2": 2}
@@ -99,6 +100,8 @@ class Program:
             i for i, site in enumerate(sites) if self.kernel.sites[site].flags & trace.OBSERVES
         ]
         steps = len(segment.ops) + _STEPS_PER_SITE * len(sites) + _STEPS_PER_ENDING
+        steps += _STEPS_PER_FENCE * sum(op.opcode == "fence" for op in segment.ops)
+        steps += _STEPS_PER_SYNCWARP * (segment.ending == state.MEET)
         steps += sum(_forgotten_bytes(op) for op in segment.ops) // 16
         where = (segment.ending, targets[0], targets[-1], segment.site, sites.start, len(sites))
         return (0, *where, steps, polls[-1] if polls else -1, 0, 0)

@@ -1,6 +1,6 @@
 """Decides which block and which warp run next.
 
-Blocks run one at a time, in a seeded order. Only when every thread of a block is waiting does
+Blocks run one at a time, in a seeded order. Only when a block seems to be waiting does
 another block get a slot beside it, so that blocks can wait on each other as they do on a GPU.
 """
 
@@ -17,6 +17,8 @@ from autograder.simulator.warps import run_warp
 # A batch ends at the first barrier after this many rows. It fits the processor's cache, and the
 # race check is fastest on whole barrier intervals.
 _BATCH_ROWS = 1536
+# A block whose atomics keep changing memory may still be waiting, so after this many it gives way.
+_MOST_BUSY_POLLS = 1 << 15
 _WINDOW = state.MACHINE["block_order"].shape[0]  # GPUs, too, start blocks roughly in order
 
 
@@ -54,6 +56,7 @@ def _start_block(machine: Record, block: Record) -> None:
     index = machine.blocks_started - position + machine.block_order[position]
     machine.blocks_started += 1
     machine.active_blocks += 1
+    block.busy_polls = 0
     block.index, block.is_active, block.has_stopped, block.has_moved = index, 1, 0, 0
     for number in range(machine.warp_count):
         warp = warp_at(machine.warps, machine.slot * machine.warp_count + number)
@@ -87,7 +90,8 @@ def _end_round(machine: Record, block: Record) -> bool:
     has_moved, block.has_moved = block.has_moved, 0
     _enter(machine, block)
     if ready or parked:
-        if not (ready or has_moved):
+        if not (ready or has_moved) or block.busy_polls > _MOST_BUSY_POLLS:
+            block.busy_polls = 0
             _switch_slot(machine)
         return False
     # After a trap the others cannot go on together, and waiting would only add false findings.

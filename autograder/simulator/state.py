@@ -72,7 +72,7 @@ WARP = record(
     tid=("i4", (3, WARP_SIZE)),
     exchange=("i8", (6, WARP_SIZE)),
 )
-BLOCK = record(index="i8", is_active="i8", has_stopped="i8", has_moved="i8")
+BLOCK = record(index="i8", is_active="i8", has_stopped="i8", has_moved="i8", busy_polls="i8")
 MACHINE = record(
     segments="i8",
     regions="i8",

@@ -99,6 +99,7 @@ def _note_poll(block: Record, warp: Record, row: Record) -> None:
         is_repeat |= warp.polled[index] == address
     if row.changed:
         warp.idle_polls, block.has_moved = 0, 1
+        block.busy_polls += 1
     elif is_repeat:
         warp.idle_polls += _FRESH_POLL_WEIGHT
     else:

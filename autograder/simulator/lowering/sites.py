@@ -3,9 +3,11 @@
 from collections.abc import Mapping
 
 from autograder import trace
-from autograder.ptx.syntax import TYPE_BITS, Integer, Register
+from autograder.ptx.syntax import TYPE_BITS, Integer
 from autograder.simulator import state
-from autograder.simulator.lowering.graph import Kernel, Local, Op, Operand, Segment
+from autograder.simulator.lowering.graph import Kernel, Local, Op, Segment
+from autograder.simulator.lowering.idioms import flags_of_idioms
+from autograder.simulator.lowering.ordering import separate_stores
 from autograder.simulator.lowering.unset import Suspects
 from autograder.simulator.symbols import Symbols
 from autograder.trace import Site
@@ -22,7 +24,9 @@ _LOCAL_ALIGNMENT = 16
 
 
 def add_sites(kernel: Kernel, symbols: Symbols, suspects: Mapping[Op, Suspects]) -> None:
-    sites, first_guesses = kernel.sites, _first_guesses(kernel)
+    if kernel.follows_unset:
+        separate_stores(kernel)
+    sites, idioms = kernel.sites, flags_of_idioms(kernel)
     sites.append(Site(trace.BLOCK_START, 0))  # for rows that come from no place in the program
     for segment in kernel.segments:
         first = len(sites)
@@ -30,7 +34,7 @@ def add_sites(kernel: Kernel, symbols: Symbols, suspects: Mapping[Op, Suspects])
             if (op.opcode in _EVENTS and not is_surely_local(op)) or op.checks_value:
                 op.site = len(sites)
                 event = _EVENTS.get(op.opcode, trace.DECISION)
-                flags = trace.ATOMIC if op in first_guesses else _flags(op)
+                flags = idioms.get(op, 0) | _flags(op)
                 size, line = access_size(op), op.origin.line
                 sites.append(Site(event, line, size, flags, suspects=suspects.get(op, ())))
         segment.sites = range(first, len(sites))
@@ -63,41 +67,6 @@ def _flags(op: Op) -> int:
     elif "exch" in op.modifiers:
         flags |= trace.BLIND
     return flags
-
-
-def _first_guesses(kernel: Kernel) -> set[Op]:
-    """Plain loads that start a compare-and-swap loop on the same address.
-
-    This is how NVIDIA's guide builds new atomics. A stale guess only makes the swap fail, so
-    these loads count as atomic.
-    """
-    writers: dict[Operand, list[Op]] = {}
-    for op in kernel.ops():
-        for result in op.results:
-            writers.setdefault(result, []).append(op)
-
-    def form(operand: Operand, depth: int = 0) -> object:
-        """Equal for two addresses that are computed alike."""
-        ops = writers.get(operand, [])
-        if len(ops) != 1 or ops[0].is_atomic or depth > 8 or not ops[0].operands:
-            return operand
-        return ops[0].spelling, ops[0].offset, *(form(o, depth + 1) for o in ops[0].operands)
-
-    guesses = set()
-    for swap in kernel.ops():
-        if swap.opcode != "atom" or "cas" not in swap.modifiers or len(swap.operands) < 2:
-            continue
-        values = [swap.operands[1]]
-        for value in values:
-            for op in writers.get(value, []):
-                if op.opcode == "mov":
-                    values += [
-                        o for o in op.operands if isinstance(o, Register) and o not in values
-                    ]
-                elif op.opcode == "ld" and not op.is_atomic and op.offset == swap.offset:  # noqa: SIM102
-                    if form(op.operands[0]) == form(swap.operands[0]):
-                        guesses.add(op)
-    return guesses
 
 
 def _assertion(segment: Segment, symbols: Symbols) -> str:

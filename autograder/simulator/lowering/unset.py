@@ -7,8 +7,9 @@ decide a branch or an address, or leave the thread.
 from collections import Counter, defaultdict
 
 from autograder.ptx.declarations import Declaration
-from autograder.ptx.syntax import Register
+from autograder.ptx.syntax import TYPE_BITS, Integer, Register
 from autograder.simulator.lowering.graph import NAMELESS, Kernel, Local, LocalVariable, Op, Operand
+from autograder.simulator.lowering.idioms import Uses
 
 Suspects = tuple[tuple[str, int], ...]
 _MOVES = ("ld", "mov", "undefined", "pack", "unpack")
@@ -23,7 +24,8 @@ def track_unset(kernel: Kernel) -> dict[Op, Suspects]:
     if not kernel.follows_unset:
         return {}
     kernel.tracked = {register for register, sources in flow.sources.items() if sources}
-    copies, suspects = _struct_copies(kernel, flow), {}
+    uses = Uses(kernel)
+    copies, suspects = _struct_copies(kernel, flow, uses), {}
     for op in kernel.ops():
         # CUDA's own functions branch on their arguments, and their results are unset anyway.
         decides = not op.origin.in_library or op.opcode == "atom"
@@ -36,6 +38,8 @@ def track_unset(kernel: Kernel) -> dict[Op, Suspects]:
             op.checks_value = is_tracked and not stays_local and op not in copies
         if op.checks_address or op.checks_value:
             suspects[op] = flow.describe(op.operands)
+    for segment in kernel.segments:
+        segment.ops = [new for op in segment.ops for new in _with_spread_bits(op, kernel, flow)]
     return suspects
 
 
@@ -81,6 +85,14 @@ class _Flow:
         things = self._members(self._sources_of(operands))
         return [self.declaration(thing) for thing in things if not isinstance(thing, str)]
 
+    def may_be_struct(self, value: Operand) -> bool:
+        """Its unset bits may stem from a struct, or from a temporary whose type is not known."""
+        return any(
+            isinstance(thing, LocalVariable)
+            and thing.declaration.type.innermost.kind in ("struct", "void")
+            for thing in self._members(self._sources_of([value]))
+        )
+
     def _visit(self, op: Op) -> None:
         values = op.operands[op.is_access :]
         pointers, sources = 0, self._sources_of(values)
@@ -118,7 +130,23 @@ class _Flow:
         return [thing for thing, bit in self._things.items() if bits & bit]
 
 
-def _struct_copies(kernel: Kernel, flow: _Flow) -> set[Op]:
+def _with_spread_bits(op: Op, kernel: Kernel, flow: _Flow) -> list[Op]:
+    """A store counts only if all its bits are unset, which suits bit-fields but not a number.
+
+    So a number is first added to 0, by which one unset bit spoils them all.
+    """
+    if op.opcode != "st" or not op.checks_value or op.may_be_local or len(op.operands) != 2:
+        return [op]
+    value = op.operands[1]
+    is_integer = op.modifiers[-1] in ("u32", "u64") and isinstance(value, Register)
+    if not is_integer or flow.may_be_struct(value):
+        return [op]
+    op.operands = [op.operands[0], spread := Register("", TYPE_BITS[op.modifiers[-1]])]
+    kernel.tracked.add(spread)
+    return [Op("add", op.modifiers[-1:], [spread], [value, Integer(0)], op.origin), op]
+
+
+def _struct_copies(kernel: Kernel, flow: _Flow, uses: Uses) -> set[Op]:
     """Stores that copy a struct. Its padding, and fields that nobody reads, may well be unset."""
     computed = {r for op in kernel.ops() if op.opcode not in _MOVES for r in op.results}
     stores = [
@@ -131,8 +159,11 @@ def _struct_copies(kernel: Kernel, flow: _Flow) -> set[Op]:
             for known in flow.declarations(op.operands[1:])
         )
     ]
-    on_line = Counter(op.origin for op in stores)
-    # A struct goes in several stores, in a vector store, or byte by byte in a loop.
+    pieces = Counter((op.origin, uses.place(op)[0]) for op in stores)
+    in_loops = {op for s in kernel.segments if s in s.successors for op in s.ops}
+    # A struct goes in several stores, in a vector store, or piece by piece in a loop.
     return {
-        s for s in stores if on_line[s.origin] > 1 or len(s.operands) > 2 or "u8" in s.modifiers
+        op
+        for op in stores
+        if pieces[op.origin, uses.place(op)[0]] > 1 or len(op.operands) > 2 or op in in_loops
     }

@@ -1,0 +1,101 @@
+"""Loads that are plain in the PTX, but that the source does not mean as plain reads."""
+
+from collections import defaultdict
+
+from autograder import trace
+from autograder.ptx.syntax import Integer, Register
+from autograder.simulator.lowering.graph import Kernel, Local, Op, Operand
+
+
+class Uses:
+    """Which operations write and read each register."""
+
+    def __init__(self, kernel: Kernel) -> None:
+        self.ops = list(kernel.ops())
+        self.writers: dict[Operand, list[Op]] = {}
+        self.readers: dict[Operand, list[Op]] = {}
+        for op in self.ops:
+            for result in op.results:
+                self.writers.setdefault(result, []).append(op)
+            for register in op.reads():
+                self.readers.setdefault(register, []).append(op)
+
+    def only_reader(self, op: Op) -> Op | None:
+        readers = [reader for result in op.results for reader in self.readers.get(result, [])]
+        return readers[0] if len(readers) == 1 else None
+
+    def place(self, access: Op) -> tuple[object, int]:
+        """What an access's address is a constant distance from, and that distance."""
+        base, offset = access.operands[0], access.offset
+        match self.writers.get(base):
+            case [Op("add", _, _, [Register() as start, Integer(more)])]:
+                base, offset = start, offset + more
+        match base:
+            case Integer(address):
+                return address >> trace.REGION_SHIFT, offset + address
+            case Local(variable, start_offset):
+                return variable, offset + start_offset
+        return base, offset
+
+
+def flags_of_idioms(kernel: Kernel) -> dict[Op, int]:
+    uses = Uses(kernel)
+    flags = dict.fromkeys(filter(lambda op: _sets_a_bit_field(op, uses), uses.ops), trace.BLIND)
+    for first, *rest in _struct_reads(uses):
+        flags |= {first: trace.COPIES | trace.COPIES_FIRST} | dict.fromkeys(rest, trace.COPIES)
+    return flags | dict.fromkeys(_first_guesses(uses), trace.ATOMIC)
+
+
+def _sets_a_bit_field(load: Op, uses: Uses) -> bool:
+    """It reads a word only to clear some bits, put others in their place, and write it back."""
+    clear = uses.only_reader(load) if load.opcode == "ld" and not load.is_atomic else None
+    if not (clear and clear.opcode == "and" and isinstance(clear.operands[-1], Integer)):
+        return False
+    insert = uses.only_reader(clear)
+    store = uses.only_reader(insert) if insert and insert.opcode == "or" else None
+    return bool(store and store.opcode == "st" and uses.place(store) == uses.place(load))
+
+
+def _struct_reads(uses: Uses) -> list[list[Op]]:
+    """The loads of each struct that is copied in several pieces, lowest address first."""
+    pieces = defaultdict(list)
+    for op in uses.ops:
+        is_plain = op.opcode == "ld" and not op.is_atomic and "volatile" not in op.modifiers
+        readers = [reader for result in op.results for reader in uses.readers.get(result, [])]
+        if is_plain and all(reader.opcode == "st" for reader in readers):
+            base = uses.place(op)[0]
+            if isinstance(base, Register):
+                pieces[op.origin, base].append(op)
+    groups = (loads for loads in pieces.values() if len(loads) > 1)
+    return [sorted(loads, key=lambda load: uses.place(load)[1]) for loads in groups]
+
+
+def _first_guesses(uses: Uses) -> set[Op]:
+    """Plain loads that start a compare-and-swap loop on the same address.
+
+    This is how NVIDIA's guide builds new atomics. A stale guess only makes the swap fail, so
+    these loads count as atomic.
+    """
+
+    def form(operand: Operand, depth: int = 0) -> object:
+        """Equal for two addresses that are computed alike."""
+        ops = uses.writers.get(operand, [])
+        if len(ops) != 1 or ops[0].is_atomic or depth > 8 or not ops[0].operands:
+            return operand
+        return ops[0].spelling, ops[0].offset, *(form(o, depth + 1) for o in ops[0].operands)
+
+    guesses = set()
+    for swap in uses.ops:
+        if swap.opcode != "atom" or "cas" not in swap.modifiers or len(swap.operands) < 2:
+            continue
+        values = [swap.operands[1]]
+        for value in values:
+            for op in uses.writers.get(value, []):
+                if op.opcode == "mov":
+                    values += [
+                        o for o in op.operands if isinstance(o, Register) and o not in values
+                    ]
+                elif op.opcode == "ld" and not op.is_atomic and op.offset == swap.offset:  # noqa: SIM102
+                    if form(op.operands[0]) == form(swap.operands[0]):
+                        guesses.add(op)
+    return guesses

@@ -1,0 +1,139 @@
+"""Random traces, and their races by brute force: sets of known accesses, and every pair compared.
+
+A trace grows by steps that keep it free of races, so each of its orderings is one that matters.
+Then it gets one more step that races.
+"""
+
+import itertools
+from collections import defaultdict
+from dataclasses import dataclass
+
+from autograder import trace
+
+BLOCKS, WARPS, LANES, BYTES = 3, 2, 3, 32
+EVERY_LANE = tuple(range(LANES))
+DEVICE = "device"  # a scope; any other is a block's number
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    event: int
+    block: int
+    warp: int = 0
+    lanes: tuple = EVERY_LANE
+    flags: int = 0
+    space: str = "global"
+    size: int = 0
+    offsets: tuple = ()
+
+    @property
+    def threads(self):
+        warps = range(WARPS) if self.event == trace.BARRIER else [self.warp]
+        return [(self.block, warp, lane) for warp in warps for lane in self.lanes]
+
+
+@dataclass(frozen=True, eq=False)
+class Access:
+    step: Step
+    thread: tuple
+    places: frozenset
+
+    def conflicts_with(self, other):
+        return (
+            self.places & other.places
+            and self.thread != other.thread
+            and not self.step.event == other.step.event == trace.LOAD
+            and not self.step.flags & other.step.flags & trace.ATOMIC
+        )
+
+
+class Oracle:
+    def __init__(self):
+        self.steps = []
+        self._accesses = defaultdict(list)  # by byte
+        self._known = defaultdict(frozenset)  # by thread: accesses that come before its next
+        self._fenced = defaultdict(frozenset)  # by thread or place: (scope, access) to pass on
+
+    def rivals(self, step):
+        """The steps that `step` would race with."""
+        mine = _accesses_of(step)
+        return {
+            other.step
+            for access in mine
+            for other in set(mine).union(*(self._accesses[byte] for byte in access.places))
+            - self._known[access.thread]
+            if access.conflicts_with(other)
+        }
+
+    def take(self, step):
+        self.steps.append(step)
+        if step.event in (trace.BARRIER, trace.SYNCWARP):
+            for sets in (self._known, self._fenced):
+                joined = frozenset().union(*(sets[thread] for thread in step.threads))
+                sets.update(dict.fromkeys(step.threads, joined))
+        elif step.event == trace.FENCE:
+            scope = step.block if step.flags & trace.BLOCK_SCOPE else DEVICE
+            for thread in step.threads:
+                self._fenced[thread] |= {(scope, access) for access in self._known[thread]}
+        for access in _accesses_of(step):
+            for byte in access.places:
+                self._accesses[byte].append(access)
+            self._known[access.thread] |= {access}
+            if step.flags & trace.ATOMIC:
+                self._pass_on(step, access.thread, access.places)
+
+    def _pass_on(self, step, thread, place):
+        if step.flags & trace.OBSERVES:
+            self._fenced[thread] |= self._fenced[place]
+            self._known[thread] |= {a for s, a in self._fenced[place] if s in (DEVICE, step.block)}
+        if step.event == trace.STORE:
+            self._fenced[place] = self._fenced[thread]
+        elif step.event == trace.UPDATE:
+            self._fenced[place] |= self._fenced[thread]
+
+
+def _accesses_of(step):
+    memory = step.block if step.space == "shared" else step.space
+    return [
+        Access(step, thread, frozenset((memory, offset + byte) for byte in range(step.size)))
+        for thread, offset in zip(step.threads, step.offsets, strict=False)
+    ]
+
+
+def random_trace(random, partial_masks, fences):
+    """Steps of which only the last races, and the steps that it races with."""
+    oracle, length = Oracle(), random.randrange(10, 100)
+    sizes = random.choice([[4], [4, 8, 16], [1, 2, 4, 8]])
+    blocks, spaces = random.randint(1, BLOCKS), random.choice([["global"], ["global", "shared"]])
+    for attempt in itertools.count():
+        where = random.randrange(blocks), random.randrange(WARPS)
+        step = _random_step(random, where, random.choice(spaces), sizes, partial_masks, fences)
+        rivals = oracle.rivals(step)
+        if not rivals:
+            oracle.take(step)
+        elif attempt > length and len(rivals) <= 1 + (attempt - length) // 5:
+            return [*oracle.steps, step], rivals
+
+
+def _random_step(random, where, space, sizes, partial_masks, fences):
+    lanes = tuple(sorted(random.sample(EVERY_LANE, random.choice([1, 1, 2, LANES]))))
+    kind = random.choices(
+        ["barrier", "syncwarp", "load", "store", "atomic", "fence", "flag"],
+        [1, 2, 5, 5, 1, 3 * fences, 5 * fences],
+    )[0]
+    if kind == "barrier":
+        return Step(trace.BARRIER, where[0])
+    if kind == "syncwarp":
+        return Step(trace.SYNCWARP, *where, lanes if partial_masks else EVERY_LANE)
+    if kind == "fence":
+        return Step(trace.FENCE, *where, lanes, random.choice([0, 0, trace.BLOCK_SCOPE]))
+    if kind == "flag":  # a word past the data, which only atomics touch
+        event = random.choice([trace.LOAD, trace.STORE, trace.UPDATE, trace.UPDATE])
+        observes = event == trace.LOAD or (event == trace.UPDATE and random.random() < 0.8)
+        offsets = tuple(BYTES + random.choice([0, 4]) for _ in lanes)
+        flags = trace.ATOMIC | trace.OBSERVES * observes
+        return Step(event, *where, lanes, flags, space, 4, offsets)
+    size = 4 if kind == "atomic" else random.choice(sizes)
+    offsets = tuple(random.randrange(0, BYTES, size) for _ in lanes)
+    event = {"load": trace.LOAD, "store": trace.STORE, "atomic": trace.UPDATE}[kind]
+    return Step(event, *where, lanes, trace.ATOMIC * (kind == "atomic"), space, size, offsets)
