@@ -61,6 +61,7 @@ BLIND = 32  # it needs nothing of the old value: an exchange, or the LOAD that s
 CONDITIONAL = 64  # an UPDATE that may leave the memory alone: compare-and-swap
 COPIES = 128  # a LOAD of one piece of a struct, which may be padding
 COPIES_FIRST = 256  # and that piece is the first
+MASKS = 512  # a LOAD that only clears or only sets bits: in a struct, that may set a bit-field
 
 SITE = record(size="i4", flags="i4")
 site_at = records_of(SITE)

@@ -1,6 +1,6 @@
 """Faults that the compiler folds away even in a debug build, so that no trace can show them.
 
-These are read from the source. All that is known of the run is which lines it reached, so a fault
+These are read from the source. All that is known of the run is which lines it reached, so an access
 that stands behind a condition on its own line is left alone.
 """
 
@@ -45,18 +45,20 @@ def folded_faults(
 def _unset_operands(
     lines: list[str], warnings: Iterable[Diagnostic], in_memory: Sequence[Declaration]
 ) -> Iterator[Finding]:
-    """Arithmetic on a variable that was never set. A plain copy of one stays in the trace."""
+    """Arithmetic on a variable that no statement sets first. Merely copying one is no fault."""
     followed = {declaration.name for declaration in in_memory}
     for warning in warnings:
         quoted = re.search(r'"(\w+)"', warning.text)
         if warning.number != _USED_BEFORE_SET or not quoted or not 0 < warning.line <= len(lines):
             continue
         name, text = quoted[1], lines[warning.line - 1]
-        use = re.search(rf"{_OPERATOR}\s*{name}\b|\b{name}\s*{_OPERATOR}", text)
-        if use and name not in followed and not _GUARD.search(text[: use.start() + 1]):
+        is_operand = re.search(rf"{_OPERATOR}\s*{name}\b|\b{name}\s*{_OPERATOR}", text)
+        stored = re.search(rf"\]\s*=\s*(\(\w+\)\s*)?{name}\s*;", text)
+        is_stored = stored and not _GUARD.search(text[: stored.start()])
+        if (is_operand or is_stored) and name not in followed:
             message = (
-                f"`{name}` is used on line {warning.line} before it has a value. On a GPU it is "
-                "whatever was left in the register. Give it a first value where you declare it."
+                f"`{name}` is used on line {warning.line} before it has a value. On a GPU it "
+                "could be anything. Give it a first value where you declare it."
             )
             yield Finding("uninitialized-read", "use of an unset value", message, (warning.line,))
 

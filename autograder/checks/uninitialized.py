@@ -26,7 +26,7 @@ from autograder.trace import WARP_SIZE, Launch, row_at, site_at
 
 # A byte's state is 0 until it is written, then 1 + the first thread to store to it, or -1.
 _MEMORY = record(
-    states="i8", first_states="i8", size="i8", is_shared="i8", knows_padding="i8", unwritten="i8"
+    states="i8", first_states="i8", size="i8", is_shared="i8", holds_structs="i8", unwritten="i8"
 )
 _READ = record(state="i8", address="i8", block="i8", thread="i4", site="i4")
 _CHECK = record(
@@ -149,8 +149,10 @@ def _access(check: Record, memory: Record, row: Record, lanes: int, base: int) -
     reads = row.event != trace.STORE and not site.flags & trace.BLIND
     reads = reads and not _read_at(check.found, row.site).site
     needed = site.size  # bytes
-    if site.flags & trace.COPIES and not memory.knows_padding:
+    if site.flags & trace.COPIES and not memory.holds_structs:
         needed = 1 if site.flags & trace.COPIES_FIRST else 0  # no struct starts with padding
+    elif site.flags & trace.MASKS and memory.holds_structs:
+        needed = 0
     start = memory.states + 2 * (row.slot * memory.size * memory.is_shared - base)
     while lanes:
         lane = lowest_bit(lanes)

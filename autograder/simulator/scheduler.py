@@ -41,7 +41,7 @@ def run(machine: Record) -> int:
             status = run_warp(machine, block, warp_at(machine.warps, machine.warp))
             if status != state.RUNNING:
                 return status
-            machine.turn += 1
+            machine.turn, machine.turn_start = machine.turn + 1, machine.steps
         elif _end_round(machine, block) and machine.row_count > _BATCH_ROWS:
             return state.DRAIN
 
@@ -73,7 +73,7 @@ def _enter(machine: Record, block: Record) -> None:
     for axis in range(3):
         machine.ctaid[axis] = index % machine.nctaid[axis]
         index //= machine.nctaid[axis]
-    machine.turn = 0
+    machine.turn, machine.turn_start = 0, machine.steps
     _shuffle(machine, machine.warp_order, machine.warp_count)
 
 

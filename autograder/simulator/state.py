@@ -95,6 +95,7 @@ MACHINE = record(
     slot="i8",  # the block that runs now, and where it is in its round of warps
     block="i8",
     turn="i8",
+    turn_start="i8",  # in steps
     steps="i8",  # since a block last finished
     max_steps="i8",
     pause_in="i8",  # steps

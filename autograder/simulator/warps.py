@@ -18,7 +18,7 @@ _FRESH_POLL_WEIGHT = 4096  # polls of new addresses count this much less
 @helper
 def run_warp(machine: Record, block: Record, warp: Record) -> int:
     """Runs until no lane can go on, the turn is over, or Python is needed."""
-    turn_ends = machine.steps + _TURN_STEPS
+    turn_ends = machine.turn_start + _TURN_STEPS
     while True:
         if not warp.group_count and warp.meeting and not block.has_stopped:
             hold_meetings(machine, warp)
@@ -36,7 +36,8 @@ def run_warp(machine: Record, block: Record, warp: Record) -> int:
             warp.starved = warp.starved + _TURN_STEPS if top else 0
             if warp.starved <= _STARVED_STEPS:
                 return state.RUNNING
-            warp.group_count, turn_ends = top, machine.steps + _TURN_STEPS
+            warp.group_count, machine.turn_start = top, machine.steps
+            turn_ends = machine.steps + _TURN_STEPS
             _park(warp, lanes, place)
             continue
         if machine.row_count > machine.row_capacity or machine.pause_in < 0:

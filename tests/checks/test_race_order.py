@@ -1,5 +1,7 @@
 """What orders two accesses, and what does not. Each racy kernel is one edit from a correct one."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from verdicts import VALUES, Kernel, assert_finds, assert_silent, compiled, each
@@ -77,7 +79,7 @@ TILES = Kernel(
     --- auto tile = cooperative_groups::tiled_partition<8>(cooperative_groups::this_thread_block());
     __shared__ int s[64]; s[t] = x[t];  // !
     tile.sync();
-    out[t] = s[t ^ 7];  // !"""
+    out[t] = s[t ^ 7 ^ n];  // !"""
 )
 LAST_BLOCK = Kernel(
     """__device__ unsigned ticket; --- __shared__ bool last;
@@ -267,7 +269,7 @@ def test_ordered_accesses_are_no_race(kernel, expected):
     across_half_warps=HALF_WARPS.changed("t ^ 15", "t ^ 31"),
     shuffle_for_a_syncwarp=HALF_WARPS.changed("__syncwarp(", "__any_sync(~0u, "),
     fence_for_a_syncwarp=HALF_WARPS.changed("__syncwarp(", "__threadfence(); ("),
-    across_tiles=TILES.changed("t ^ 7", "t ^ 8"),
+    across_tiles=replace(TILES, n=8),
     lock_with_no_fence=SHARED_LOCK.changed("__threadfence_block();"),
 )
 def test_a_shared_race_is_found(kernel):

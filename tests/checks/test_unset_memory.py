@@ -37,6 +37,10 @@ FILL = "p.tag = 1; p.value = x[t]; p.rank = 2;"
     shared_bit_fields=f"""{BITS}--- __shared__ B s[64]; s[t].low = t;
         s[t].high = x[t]; __syncthreads();
         out[t] = s[63 - t].low + s[63 - t].high;""",
+    shared_flag_bits="""struct F { unsigned a : 3; unsigned char on : 1; bool off : 1; };
+        --- __shared__ F s[64], r[64]; s[t].a = 0; r[t].on = 1; r[t].off = t > 2;
+        out[t] = s[t].a + r[t].on;""",
+    half_filled_string="char text[4]; text[0] = t; text[1] = 0; out[t] = *(int*)text;",
     unions="""union U { char c; int i; double d; };
         --- __shared__ U s[64]; U u; u.c = t; out[t] = u.c; s[t].i = t; __syncthreads();
         aux[t] = s[63 - t].i;
@@ -78,6 +82,8 @@ def test_moving_unset_bytes_about_is_no_fault(kernel):
     straight_line="int v;\nout[t] = v + x[t];  // !",
     stored_as_it_is="int v;\nout[t] = v;  // !",
     accumulator=Kernel("float sum;\nfor (int j = 0; j < n; ++j) sum += x[j];\nout[t] = sum;", n=4),
+    behind_a_guard="float v;\nif (t < 9) out[t] = v * 2;  // !",
+    converted="float v;\nout[t] = v;  // !",
     accumulated_once="int sum;\nsum += x[t];\nout[t] = sum;",
     running_maximum="int top;\nfor (int j = 0; j < 4; ++j)\nif (x[j] > top) top = x[j];\n"
     "out[t] = top;",

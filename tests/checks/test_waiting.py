@@ -62,6 +62,8 @@ def test_barriers_in_a_recursive_function_order_its_accesses():
         if (b == 39) atomicAdd(aux, 1);""",
         grid=40,
     ),
+    warp_counts_while_it_waits="""if (t == 0) while (atomicAdd(aux, 2) % 2 == 0) {}
+        if (t == 32) atomicAdd(aux, 1);""",
     assertion_holds="assert(x[t] > 0);",
 )
 def test_threads_that_all_arrive_are_no_fault(kernel):

@@ -6,6 +6,9 @@ from autograder import trace
 from autograder.ptx.syntax import Integer, Register
 from autograder.simulator.lowering.graph import Kernel, Local, Op, Operand
 
+# How the word that holds a bit-field is changed when the field is set.
+_BIT_EDITS = {("and", "or"): trace.BLIND, ("and",): trace.MASKS, ("or",): trace.MASKS}
+
 
 class Uses:
     """Which operations write and read each register."""
@@ -40,20 +43,21 @@ class Uses:
 
 def flags_of_idioms(kernel: Kernel) -> dict[Op, int]:
     uses = Uses(kernel)
-    flags = dict.fromkeys(filter(lambda op: _sets_a_bit_field(op, uses), uses.ops), trace.BLIND)
+    flags = {op: _BIT_EDITS.get(_edits(op, uses), 0) for op in uses.ops if op.opcode == "ld"}
     for first, *rest in _struct_reads(uses):
         flags |= {first: trace.COPIES | trace.COPIES_FIRST} | dict.fromkeys(rest, trace.COPIES)
     return flags | dict.fromkeys(_first_guesses(uses), trace.ATOMIC)
 
 
-def _sets_a_bit_field(load: Op, uses: Uses) -> bool:
-    """It reads a word only to clear some bits, put others in their place, and write it back."""
-    clear = uses.only_reader(load) if load.opcode == "ld" and not load.is_atomic else None
-    if not (clear and clear.opcode == "and" and isinstance(clear.operands[-1], Integer)):
-        return False
-    insert = uses.only_reader(clear)
-    store = uses.only_reader(insert) if insert and insert.opcode == "or" else None
-    return bool(store and store.opcode == "st" and uses.place(store) == uses.place(load))
+def _edits(load: Op, uses: Uses) -> tuple[str, ...]:
+    """The masking between a plain load and a store to the same place, if it has no other use."""
+    opcodes: tuple[str, ...] = ()
+    op = None if load.is_atomic else uses.only_reader(load)
+    if not (op and op.operands and isinstance(op.operands[-1], Integer)):
+        return ()
+    while op and op.opcode in ("and", "or") and len(opcodes) < 2:
+        opcodes, op = (*opcodes, op.opcode), uses.only_reader(op)
+    return opcodes if op and op.opcode == "st" and uses.place(op) == uses.place(load) else ()
 
 
 def _struct_reads(uses: Uses) -> list[list[Op]]:

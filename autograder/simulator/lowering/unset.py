@@ -85,13 +85,11 @@ class _Flow:
         things = self._members(self._sources_of(operands))
         return [self.declaration(thing) for thing in things if not isinstance(thing, str)]
 
-    def may_be_struct(self, value: Operand) -> bool:
-        """Its unset bits may stem from a struct, or from a temporary whose type is not known."""
-        return any(
-            isinstance(thing, LocalVariable)
-            and thing.declaration.type.innermost.kind in ("struct", "void")
-            for thing in self._members(self._sources_of([value]))
-        )
+    def may_be_packed(self, value: Operand) -> bool:
+        """Its unset bits may stem from memory in which one word holds several values."""
+        things = self._members(self._sources_of([value]))
+        types = [t.declaration.type.innermost for t in things if isinstance(t, LocalVariable)]
+        return any(type.kind == "struct" or type.size < 4 for type in types)
 
     def _visit(self, op: Op) -> None:
         values = op.operands[op.is_access :]
@@ -138,8 +136,8 @@ def _with_spread_bits(op: Op, kernel: Kernel, flow: _Flow) -> list[Op]:
     if op.opcode != "st" or not op.checks_value or op.may_be_local or len(op.operands) != 2:
         return [op]
     value = op.operands[1]
-    is_integer = op.modifiers[-1] in ("u32", "u64") and isinstance(value, Register)
-    if not is_integer or flow.may_be_struct(value):
+    is_integer = op.modifiers[-1:] in (("u32",), ("u64",)) and isinstance(value, Register)
+    if not is_integer or flow.may_be_packed(value):
         return [op]
     op.operands = [op.operands[0], spread := Register("", TYPE_BITS[op.modifiers[-1]])]
     kernel.tracked.add(spread)
