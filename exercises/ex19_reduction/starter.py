@@ -1,0 +1,25 @@
+"""ex19: sum an array of any length.
+
+Add all n elements of x to total[0], which starts at zero. A block has 256 threads, and the grid may
+have far fewer threads than x has elements, or more.
+
+Budgets, per block: 40 shared load requests, 8 global atomics and 8 shared atomics. One convergent
+tree needs about 25 requests, and one global atomic.
+
+Check your answer with: course grade ex19 --track numba
+"""
+
+from numba import cuda, float32
+
+BLOCK = 256
+
+
+@cuda.jit
+def reduce_sum(x, total, n):
+    s = cuda.shared.array(BLOCK, float32)  # noqa: F841
+
+    # TODO: add up this thread's share of x in a local variable.
+
+    # TODO: add up the block's 256 sums in s, keeping the working threads side by side.
+
+    # TODO: let one thread add the block's sum to total[0].
