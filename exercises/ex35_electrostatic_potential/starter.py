@@ -1,0 +1,30 @@
+"""ex35: map an electrostatic potential.
+
+potential is height by width, row-major. The point in a given row and column lies at (column *
+spacing, row * spacing, z). Its potential is the sum, over all atoms, of charge / distance.
+
+A block of 32 by 4 threads covers 128 columns of 4 rows, so each thread computes 4 points of one
+row. Read each atom once, and use it for all four.
+
+Budgets: at most 6 memory accesses per atom by any one thread, plus 16; and 8 store sectors for
+every 32 points of a row.
+
+Check your answer with: course grade ex35 --track numba
+"""
+
+import math  # noqa: F401
+
+from numba import cuda, float32  # noqa: F401
+
+BLOCK_X = 32
+POINTS = 4
+
+
+@cuda.jit
+def potential_map(atom_x, atom_y, atom_z, charge, potential, atoms, width, height, spacing, z):
+    # TODO: find this thread's row and its four columns, and start a sum for each.
+
+    # TODO: for each atom, do what the four points share, and then add to each sum.
+
+    # TODO: store the sums of the points that exist.
+    pass
