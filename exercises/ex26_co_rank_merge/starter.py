@@ -1,0 +1,31 @@
+"""ex26: merge by co-rank.
+
+a has m elements and b has n, both in ascending order. Merge them into c, taking from a on a tie. In
+origin, record where each output came from: i for a[i], and m + j for b[j].
+
+Thread g of the grid makes the 8 outputs that start at c[8 * g]. The last threads have fewer, or
+none.
+
+Budget: at most 160 memory accesses by any one thread. A binary search and 8 outputs need about 60.
+
+Check your answer with: course grade ex26 --track numba
+"""
+
+from numba import cuda
+
+ITEMS = 8  # outputs per thread
+
+
+# How many of the merge's first k outputs come from a.
+@cuda.jit(device=True)
+def co_rank(k, a, m, b, n):
+    # TODO: find the range of possible answers, and halve it until one is left.
+    return 0
+
+
+@cuda.jit
+def merge(a, b, c, origin, m, n):
+    # TODO: find this thread's stretch of c, and where that starts in a and in b.
+
+    # TODO: merge from there. Either input may run out on the way.
+    pass
