@@ -36,6 +36,12 @@ exercise = Exercise(
         Case(M=3, N=50, K=37),
         Case(M=32, N=128, K=32),
     ],
+    numba_cases=[
+        Case(M=13, N=70, K=21),
+        Case(M=1, N=1, K=1),
+        Case(M=19, N=9, K=7),
+        Case(M=16, N=64, K=32),
+    ],
     full_size=Case(M=1000, N=1100, K=900),
     flops=lambda M, N, K: 2 * M * N * K,
     arrays=arrays,

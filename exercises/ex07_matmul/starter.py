@@ -1,0 +1,22 @@
+"""ex07: multiply matrices.
+
+Compute C = A B, with a thread for each element of C. All three are flat and row-major: A is M by K,
+B is K by N, and C is M by N. None of the sizes need be a multiple of 16.
+
+The launch has blocks of 16 by 16 threads, with x running along N.
+
+Budget: 12 global load sectors per warp for each k. With x along N it takes about 5, and with x
+along M about 16.
+
+Check your answer with: course grade ex07 --track numba
+"""
+
+from numba import cuda, float32  # noqa: F401
+
+
+@cuda.jit
+def matmul(A, B, C, M, N, K):
+    # TODO: find this thread's row and column of C, and check that the element exists.
+
+    # TODO: add up the products along that row of A and that column of B, and store the sum.
+    pass

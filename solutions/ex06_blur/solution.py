@@ -1,0 +1,18 @@
+from numba import cuda
+
+
+@cuda.jit
+def blur(image, blurred, width, height, radius):
+    column, row = cuda.grid(2)
+    if column >= width or row >= height:
+        return
+
+    total = 0
+    count = 0
+    for r in range(row - radius, row + radius + 1):
+        for c in range(column - radius, column + radius + 1):
+            # The window can stick out on any of the four sides.
+            if 0 <= r < height and 0 <= c < width:
+                total += image[r * width + c]
+                count += 1
+    blurred[row * width + column] = total // count

@@ -1,0 +1,21 @@
+from numba import cuda, float32
+
+TILE = 32
+BLOCK_ROWS = 8
+PITCH = TILE + 1  # the unused column makes each row start one bank after the row above
+
+
+@cuda.jit
+def transpose(A, T, rows, columns):
+    tile = cuda.shared.array((TILE, PITCH), float32)
+    x = cuda.threadIdx.x
+    top, left = cuda.blockIdx.y * TILE, cuda.blockIdx.x * TILE  # the tile's corner in A
+
+    for y in range(cuda.threadIdx.y, TILE, BLOCK_ROWS):
+        if top + y < rows and left + x < columns:
+            tile[y, x] = A[(top + y) * columns + left + x]
+    cuda.syncthreads()
+
+    for y in range(cuda.threadIdx.y, TILE, BLOCK_ROWS):
+        if left + y < columns and top + x < rows:
+            T[(left + y) * rows + top + x] = tile[x, y]  # lane x reads bank (x + y) % 32
