@@ -42,7 +42,8 @@ def session(folder, typed, block=1, thread=7, body=BODY):
 
 
 def test_steps_stay_in_the_chosen_thread_across_a_barrier(tmp_path):
-    shown = session(tmp_path, "p i, out[i]\np out[0]\nstep\nnext\nuntil 11\np twice\ncontinue\n")
+    # Python 3.13 stops on the line of breakpoint() itself, and earlier versions on the next.
+    shown = session(tmp_path, "p i, out[i]\np out[0]\nuntil 10\nstep\nnext\np twice\ncontinue\n")
     assert "(47, 47)" in shown and "(Pdb) 94" in shown
     assert "-> twice = 2 * i" in shown and "answer.py(10)k()" in shown
     assert "numba_track" not in shown and shown.endswith("ended with ()\n")
