@@ -90,8 +90,9 @@ class Exercise:
 
     @property
     def starters(self) -> dict[str, Path]:
-        """By track."""
-        return {"cuda": self.folder / "starter.cu"}
+        """By track. An exercise has the Numba track if it has a `starter.py`."""
+        python = self.folder / "starter.py"
+        return {"cuda": self.folder / "starter.cu"} | ({"numba": python} if python.exists() else {})
 
     def cases_for(self, track: str) -> Sequence[Case]:
         """The cases that the simulator runs."""

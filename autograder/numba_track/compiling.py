@@ -15,6 +15,8 @@ from autograder.numba_track.program import Program, parse
 from autograder.toolchain import targets
 
 _ENTRY = re.compile(r"\.entry\s+([\w$]+)")
+# Each kernel brings its own copy of the device functions that it calls, and of their arrays.
+_EXPORT = re.compile(r"^\.visible (?!\.entry)", re.MULTILINE)
 _NOISE = re.compile(r"\x1b\[[\d;]*m|Failed in \w+ mode pipeline \(step: [^)]*\)")
 _MOST_CHARACTERS = 500  # of Numba's explanation
 
@@ -94,22 +96,32 @@ def _link(linker: Any, modules: list[str], sm: int) -> bytes:
     job = linker.create(2, [f"-arch=sm_{sm}", "-lineinfo"])
     try:
         for number, ptx in enumerate(modules):
-            data = ptx.encode() + b"\0"
+            data = _EXPORT.sub("", ptx).encode() + b"\0"
             linker.add_data(job, linker.InputType.PTX, data, len(data), f"kernel{number}.ptx")
         linker.complete(job)
+        if said := _errors(linker, job):  # some faults are logged but not raised
+            raise _link_failure(said)
         image = bytearray(linker.get_linked_cubin_size(job))
         linker.get_linked_cubin(job, image)
         return bytes(image)
     except linker.nvJitLinkError:
-        log = bytearray(linker.get_error_log_size(job))
-        linker.get_error_log(job, log)
-        said = " ".join(log.decode(errors="replace").strip("\0").split())[:_MOST_CHARACTERS]
-        if "too much" in said:  # shared, constant or local memory
-            raise KernelError(stops.refusal(said, 0)) from None
-        message = f"The grader cannot link this kernel for the GPU: {said}"
-        raise KernelError(Finding("unsupported", "cannot be linked", message)) from None
+        raise _link_failure(_errors(linker, job)) from None
     finally:
         linker.destroy(job)
+
+
+def _errors(linker: Any, job: int) -> str:
+    log = bytearray(linker.get_error_log_size(job))
+    if log:
+        linker.get_error_log(job, log)
+    return " ".join(log.decode(errors="replace").strip("\0").split())[:_MOST_CHARACTERS]
+
+
+def _link_failure(said: str) -> KernelError:
+    if "too much" in said:  # shared, constant or local memory
+        return KernelError(stops.refusal(said, 0))
+    message = f"The grader cannot link this kernel for the GPU: {said}"
+    return KernelError(Finding("unsupported", "cannot be linked", message))
 
 
 class _WithoutBreakpoints(ast.NodeTransformer):

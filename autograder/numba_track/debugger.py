@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
-import greenlet  # type: ignore[import-untyped, unused-ignore]
+import greenlet
 
 from autograder.numba_track.running import now
 

@@ -13,7 +13,7 @@ from types import FrameType
 from typing import Any
 
 import numpy as np
-from greenlet import getcurrent, greenlet  # type: ignore[import-untyped, unused-ignore]
+from greenlet import getcurrent, greenlet
 
 from autograder import trace
 from autograder.numba_track import running, steps, stops

@@ -58,10 +58,19 @@ def test_a_solution_becomes_a_cubin_that_holds_its_symbols(name):
 
 @needs_numba_cuda
 def test_two_kernels_with_signatures_share_a_device_function():
-    source = kernel("out[0] = f(1)", above="@cuda.jit(device=True)\ndef f(v): return v")
+    above = """
+    @cuda.jit(device=True)
+    def f(v):
+        s = cuda.shared.array(32, int32)
+        s[cuda.laneid] = v
+        cuda.syncthreads()
+        return s[v]
+    """
+    source = kernel("out[0] = f(1)", above=above)
     source += "@cuda.jit('void(int64[:])', fastmath=True)\ndef j(out): out[0] = f(2)\n"
     names = ("k", "j")
     built = build(source, {n: f"{n}(long* out)" for n in names}, {n: ["int64[]"] for n in names})
+    assert built["image"].count(b"\0.nv.shared._ZN") >= 2
     assert len({*built["symbols"].values()}) == 2
     assert all(symbol.encode() in built["image"] for symbol in built["symbols"].values())
 
