@@ -1,0 +1,32 @@
+"""ex32: search a graph by its frontier.
+
+frontier lists the sizes[depth - 1] vertices of the previous level. Give each of their unreached
+neighbours the level depth, list it exactly once in next_frontier, and count it in sizes[depth].
+The frontier may be longer than the grid.
+
+Collect a block's new vertices in its own queue, and move them to next_frontier together. A
+vertex that does not fit in that queue goes straight to next_frontier.
+
+Budget: over the whole search, one global atomic per edge, plus one for every two vertices.
+
+Check your answer with: course grade ex32 --track numba
+"""
+
+# ruff: noqa: F841
+from numba import cuda, int32
+
+UNREACHED = -1
+CAPACITY = 1024
+
+
+@cuda.jit
+def bfs_frontier(row_start, neighbours, frontier, next_frontier, sizes, level, depth):
+    queue = cuda.shared.array(CAPACITY, int32)
+    count = cuda.shared.array(1, int32)  # of the slots asked for, perhaps too many
+    base = cuda.shared.array(1, int32)  # where the queue goes in next_frontier
+
+    # TODO: empty the block's queue.
+
+    # TODO: for this thread's vertices of the frontier, claim and queue each unreached neighbour.
+
+    # TODO: reserve room in next_frontier with one atomic, and copy the block's queue there.
