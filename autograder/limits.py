@@ -12,6 +12,7 @@ COMPILE_SECONDS = 6  # a plain kernel takes 0.1
 LIBRARY_COMPILE_SECONDS = 60  # NVIDIA's C++ headers alone take several
 LAUNCH_SECONDS = 3  # for a launch function, which only does a little arithmetic
 SIMULATE_SECONDS = 60  # for one case; the step budget ends a hang long before
+PYTHON_SECONDS = 20  # the same for Numba, whose answer can also loop or block outside any kernel
 CHILD_MEMORY_BYTES = 2 * GIB
 GPU_SECONDS = 8  # on the wall, for one full-size run; a slow honest one takes under 1
 GPU_CHILD_BYTES = 8 * GIB

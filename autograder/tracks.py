@@ -55,7 +55,12 @@ class CudaAnswer:
     def simulate(self, job: Job, settings: Settings, count: bool) -> Result:
         request = {"build": asdict(self._build), "signatures": self._exercise.kernels}
         return _simulate(
-            worker(SIMULATOR), {**request, "draw": settings.draw}, job, settings, count
+            worker(SIMULATOR),
+            {**request, "draw": settings.draw},
+            limits.SIMULATE_SECONDS,
+            job,
+            settings,
+            count,
         )
 
     def compile_for(self, gpu: Properties, job: Job) -> Binary:
@@ -82,7 +87,9 @@ class NumbaAnswer:
 
     def simulate(self, job: Job, settings: Settings, count: bool) -> Result:
         try:
-            return _simulate(self._child, self._request, job, settings, count)
+            return _simulate(
+                self._child, self._request, limits.PYTHON_SECONDS, job, settings, count
+            )
         except ChildDied:
             return Result((_EXITED,))
 
@@ -111,9 +118,14 @@ def _numba_type(value: Any, job: Job) -> str:
 
 
 def _simulate(
-    child: Worker, request: dict[str, Any], job: Job, settings: Settings, count: bool
+    child: Worker,
+    request: dict[str, Any],
+    seconds: float,
+    job: Job,
+    settings: Settings,
+    count: bool,
 ) -> Result:
-    seconds = limits.SIMULATE_SECONDS * max(1, min(settings.max_steps, 2**62) / limits.MAX_STEPS)
+    seconds *= max(1, min(settings.max_steps, 2**62) / limits.MAX_STEPS)
     request = request | {"seed": settings.seed, "max_steps": settings.max_steps, "count": count}
     try:
         return Result.unpack(child.call(seconds, job=job.pack(), **request))

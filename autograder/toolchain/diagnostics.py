@@ -63,6 +63,7 @@ def parse(log: str) -> list[Diagnostic]:
 
 def compile_errors(log: str, source: str) -> list[Finding]:
     lines = source.split("\n")
+    log = re.sub(r"(?m)^At end of source:", f"{FILE_NAME}({len(lines)}):", log)
     first_by_line: dict[int, str] = {}
     for error in (diagnostic for diagnostic in parse(log) if diagnostic.is_error):
         line = min(error.line, len(lines))

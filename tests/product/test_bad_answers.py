@@ -53,6 +53,7 @@ FAULTS = {
     "endless-printing": ((BODY, 'for (;;) printf("%900d\\n", i);'), "limit", "1 MiB"),
     "silent-printing": ((BODY, 'for (;;) printf("%s", "");'), "hang", "steps"),
     "invalid-ptx": ((BODY, 'asm volatile("frobnicate;");'), "compile-error", "frobnicate"),
+    "missing-brace": (("    }\n", ""), "compile-error", "}"),
     "missing-header": (('extern "C"', '#include "mine.h"\n'), "compile-error", "mine.h"),
 }
 
