@@ -1,0 +1,29 @@
+from itertools import product
+
+from autograder.exercise import Case, Exercise
+from autograder.expectations import STDOUT, Lines
+
+
+def launch(hello, grid_side, block_side):
+    hello((grid_side, grid_side), (block_side, block_side), ())
+
+
+def reference(grid_side, block_side):
+    lines = [
+        f"block {block_x} {block_y} thread {x} {y} "
+        f"column {block_x * block_side + x} row {block_y * block_side + y}"
+        for block_y, block_x in product(range(grid_side), repeat=2)
+        for y, x in product(range(block_side), repeat=2)
+    ]
+    return {STDOUT: Lines(lines)}
+
+
+exercise = Exercise(
+    title="Hello, thread",
+    chapter="First steps",
+    signatures=["hello()"],
+    cases=[Case(grid_side=2, block_side=2)],
+    arrays=lambda rng: {},
+    launch=launch,
+    reference=reference,
+)
