@@ -56,7 +56,7 @@ class CudaAnswer:
         request = {"build": asdict(self._build), "signatures": self._exercise.kernels}
         return _simulate(
             worker(SIMULATOR),
-            {**request, "draw": settings.draw},
+            request,
             limits.SIMULATE_SECONDS,
             job,
             settings,
@@ -126,7 +126,12 @@ def _simulate(
     count: bool,
 ) -> Result:
     seconds *= max(1, min(settings.max_steps, 2**62) / limits.MAX_STEPS)
-    request = request | {"seed": settings.seed, "max_steps": settings.max_steps, "count": count}
+    request = request | {
+        "seed": settings.seed,
+        "max_steps": settings.max_steps,
+        "count": count,
+        "draw": settings.draw,
+    }
     try:
         return Result.unpack(child.call(seconds, job=job.pack(), **request))
     except Overrun as overrun:

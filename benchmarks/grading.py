@@ -1,4 +1,4 @@
-"""Wall time of `course grade` on each solution, on the very first run and warm. Exits 1 on a miss.
+"""Wall time of `course grade` on every solution, or on those named. Exits 1 on a miss.
 
 The first run has an empty cache and no bytecode, not even NumPy's or the standard library's.
 """
@@ -12,6 +12,8 @@ import time
 from pathlib import Path
 
 SOLUTIONS = Path(__file__).parent.parent / "solutions"
+EX03 = SOLUTIONS / "ex03_block_sum" / "solution.cu"
+TARGETS = {"solution.cu": (2, 5), "solution.py": (10, 10)}  # warm seconds: the median, and any
 MOST_FIRST_SECONDS, MOST_WARM_SECONDS, REPEATS = 10, 2, 5
 
 
@@ -28,19 +30,29 @@ def grade(solution, folder):
     return seconds(["-m", "course", "grade", name, solution, "--device", "sim"], folder)
 
 
-def main():
+def main(wanted):
+    def chosen(name):
+        paths = sorted(SOLUTIONS.glob(f"*/{name}"))
+        return [path for path in paths if path.parent.name.startswith(tuple(wanted) or "")]
+
     with tempfile.TemporaryDirectory() as folder:
-        first = grade(SOLUTIONS / "ex03_block_sum" / "solution.cu", folder)
+        first = grade(EX03, folder)
         scale = statistics.median(seconds(["-c", "import numpy"], folder) for _ in range(REPEATS))
-        print(f"python -c 'import numpy'  {scale:5.2f} s")
-        print(f"first run, ex03           {first:5.2f} s  {first / scale:4.1f}× that")
-        held = first <= MOST_FIRST_SECONDS
-        for solution in sorted(SOLUTIONS.glob("*/solution.cu")):
-            warm = statistics.median(grade(solution, folder) for _ in range(REPEATS))
-            print(f"warm, {solution.parent.name:20}{warm:5.2f} s  {warm / scale:4.1f}× that")
-            held &= warm <= MOST_WARM_SECONDS
+        warm = statistics.median(grade(EX03, folder) for _ in range(REPEATS))
+
+        def show(what, taken):
+            print(f"{what:44}{taken:5.2f} s  {taken / scale:4.1f}× importing NumPy", flush=True)
+            return taken
+
+        held = show("ex03, first run", first) <= MOST_FIRST_SECONDS
+        held &= show("ex03, warm", warm) <= MOST_WARM_SECONDS
+        grade(EX03.with_suffix(".py"), folder)  # Numba's bytecode
+        for name, (most_median, most) in TARGETS.items():
+            times = [show(f"{p.parent.name}/{name}", grade(p, folder)) for p in chosen(name)]
+            held &= show(f"median {name}", statistics.median(times)) <= most_median
+            held &= show(f"slowest {name}", max(times)) <= most
     sys.exit(not held)
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

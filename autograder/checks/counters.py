@@ -53,7 +53,7 @@ class Counters:
         self._lines, self._line_of_site = np.unique(
             [site.line for site in launch.sites], return_inverse=True
         )
-        self._spaces = np.zeros(max(launch.regions) + 2, np.int64)
+        self._spaces = np.zeros(max(launch.regions, default=0) + 2, np.int64)
         for number, region in launch.regions.items():
             self._spaces[number] = {"global": 1 + _GLOBAL, "shared": 1 + _SHARED}.get(
                 region.space, 0

@@ -12,7 +12,7 @@ from autograder import trace
 from autograder.checks import fences, shadow, stamps, words
 from autograder.checks.base import Batch, Check
 from autograder.checks.places import Places
-from autograder.findings import Finding
+from autograder.findings import Access, Finding
 from autograder.native import address_of, filled
 from autograder.trace import WARP_SIZE, Launch, Site
 
@@ -132,9 +132,17 @@ class Races(Check):
             message += "Both write the same value, so the result holds. One writer would be enough."
         else:
             message += f"Either may go first. {self._advice(one, other)}"
-        lines, severity = (one.site.line, other.site.line), "warning" if is_mild else "error"
-        title = f"race on {region.space} memory"
-        return Finding(f"{region.space}-race", title, message, lines, severity)  # type: ignore[arg-type]
+        accesses = tuple(
+            Access(
+                who, a.block, f"{words.verb(a.site)} {words.element(region, address)}", a.site.line
+            )
+            for who, a in ((first, one), (second, other))
+        )
+        kind, title = f"{region.space}-race", f"race on {region.space} memory"
+        lines = (one.site.line, other.site.line)
+        return Finding(
+            kind, title, message, lines, "warning" if is_mild else "error", None, accesses
+        )
 
     @staticmethod
     def _updates_in_place(one: _Access, other: _Access) -> bool:

@@ -18,6 +18,7 @@ from autograder.numba_track import answer, functions, internals, intrinsics
 from autograder.numba_track.device import Device, Outcome
 from autograder.numba_track.functions import Jitted
 from autograder.numba_track.program import Program
+from autograder.sketch import sketching
 
 _REPLACEMENTS = {
     **{f"numba.cuda.{name}": value for name, value in intrinsics.NAMES.items()},
@@ -28,6 +29,7 @@ _REPLACEMENTS = {
 }
 
 
+@sketching
 def handle(
     source: str, signatures: dict[str, str], job: Any, seed: int, max_steps: int, count: bool
 ) -> Any:

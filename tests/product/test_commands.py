@@ -50,7 +50,8 @@ def test_a_workspace_of_format_1_opens_and_damaged_progress_does_no_harm(tmp_pat
     (tmp_path / ".course/workspace.json").write_text('{"format": 1}')
     (progress / "ex02.json").write_text('{"format": 1, "passed": false, "score": 0.4}')
     (progress / "ex03.json").write_text('{"format": 1, "pas')
-    assert [row["score"] for row in course_json("list", cwd=tmp_path)][:2] == [0.4, None]
+    scores = {row["id"]: row["score"] for row in course_json("list", cwd=tmp_path)}
+    assert (scores["ex02"], scores["ex03"]) == (0.4, None)
 
 
 def test_json_is_all_that_stdout_holds(tmp_path):

@@ -48,7 +48,7 @@ def test_a_wrong_kernel_is_not_blamed_on_a_right_launch():
         (CALL.format("8", "float(n)"), "bad-argument", "a Python float"),
         (CALL.format("8", "a[0]"), "crash", "line 3"),
         (CALL.format("8", "'c'"), "crash", "not a str"),
-        ("pass", "bad-answer", "without launching"),
+        ("return", "bad-answer", "without launching"),
         ("vector_add(", "compile-error", "line 3"),
         ("import os; os._exit(0)", "crash", "ended its process"),
         ("raise SystemExit", "crash", "SystemExit"),
