@@ -1,0 +1,26 @@
+"""ex25: filter an array with warp votes.
+
+Copy the elements of x that are greater than zero to the front of kept, with no gaps, in any order.
+count[0] starts at 0, and must end as their number. There is a thread for each element, in blocks of
+256.
+
+Let each warp vote on what it keeps, and reserve all its places with one atomic.
+
+Budgets: one global and one shared atomic per warp. Voting needs no shared memory.
+
+Check your answer with: course grade ex25 --track numba
+"""
+
+from numba import cuda
+
+ALL_LANES = 0xFFFFFFFF
+
+
+@cuda.jit
+def keep_positive(x, kept, count, n):
+    # TODO: decide whether this thread keeps an element, and hold the vote.
+
+    # TODO: let one lane reserve places for the warp, and tell the others where they start.
+
+    # TODO: store the element, after those that the lanes below this one keep.
+    pass
