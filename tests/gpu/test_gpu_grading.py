@@ -69,8 +69,8 @@ def test_a_t4_whose_driver_is_older_than_the_compiler_gets_a_cubin_and_an_honest
         ("cubin", 75)
     }
     sample = [call.get("kernel", call["call"]) for call in calls[-5:]]
-    assert sample == ["memset", "wait_at_gate", "record", "vector_add", "record"]
-    assert calls[-5]["bytes"] >= 4 << 20  # the T4's L2 cache
+    assert sample == ["wait_at_gate", "flush_cache", "record", "vector_add", "record"]
+    assert calls[-4]["grid"][0] * calls[-4]["block"][0] * 16 >= 4 << 20  # the T4's L2 cache
 
 
 def test_unlike_nodes_that_share_a_cache_each_get_their_own_sm(tmp_path):

@@ -52,6 +52,15 @@ def test_a_solution_passes_at_full_size_and_is_timed(exercise):
     assert report.timing.samples > 1
 
 
+@EXERCISES
+def test_a_numba_solution_passes_at_full_size_and_is_timed(exercise):
+    pytest.importorskip("greenlet")
+    pytest.importorskip("numba_cuda")
+    report = course.grade(exercise.id, solution(exercise.id, ".py"), device="gpu")
+    print(f"\n{report}")
+    assert (report.passed, report.device) == (True, "gpu")
+
+
 def test_a_crash_and_a_hang_each_cost_only_a_child():
     def grade(fault):
         answer = edit(solution("ex02"), "b[i];", f"b[i]; if (n > 1000000) {{ {fault} }}")

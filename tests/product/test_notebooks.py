@@ -55,10 +55,9 @@ def test_solved_notebooks_run_from_end_to_end_in_a_real_kernel(tmp_path):
     solved.cells += notebook("ex09", cuda=solution("ex09"), numba=solution("ex09", ".py")).cells
     extra = [f'%%cuda ex03 -c "-arch sm_75"\n{RACY}', "%%cuda ex99\nx", "print('still alive')"]
     solved.cells += map(nbformat.v4.new_code_cell, extra)
-    *passes, untouched = shown(nbclient.execute(solved, cwd=tmp_path, timeout=600))[:3]
-    *more, racy, unknown, alive = shown(solved)[3:]
-    assert len(passes + more) == 4
-    assert all("passed, score 100%" in output["text/plain"] for output in passes + more)
+    *passes, racy, unknown, alive = shown(nbclient.execute(solved, cwd=tmp_path, timeout=600))
+    untouched = passes.pop(2)  # ex02's Numba cell
+    assert ["passed, score 100%" in output["text/plain"] for output in passes] == [True] * 4
     assert "your launch function" in passes[1]["text/html"] and "untouched" in untouched
     assert "<svg" in racy["text/html"] and "race on shared memory" in racy["text/plain"]
     assert "no exercise ex99" in unknown and alive == "still alive\n"

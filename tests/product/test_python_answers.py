@@ -32,7 +32,8 @@ def test_an_unruly_answer_gets_a_finding_and_no_marks(start, kind, monkeypatch):
 
 
 def test_one_answer_cannot_change_how_the_next_is_graded():
-    course.grade("ex02", f"import numpy; numpy.zeros = None\n{ADD}", device="sim")
+    meddling = "from numba import cuda; cuda.grid = lambda dimensions: 0"
+    assert not course.grade("ex02", f"{meddling}\n{ADD}", device="sim").passed
     assert course.grade("ex02", ADD, device="sim").passed
 
 
