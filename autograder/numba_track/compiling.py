@@ -58,11 +58,17 @@ def _toolchain(sm: int, driver: targets.Version) -> tuple[Any, str]:
         internals.prepare_to_compile(sm)
         linker = importlib.import_module("cuda.bindings.nvjitlink")
         cuda = linker.version()
+        if targets.builds_for(cuda, sm):
+            # Numba fails on a broken installation as it does on a bad kernel: try ours first.
+            with warnings.catch_warnings(action="ignore"):
+                internals.compile_ptx(
+                    internals.import_cuda(simulated=False).jit(_trial), ["int32[]"], sm
+                )
     except Exception as error:
         reason = f"{type(error).__name__}: {error}".splitlines()[0]
         raise CourseError(
             "To run a Python answer on the GPU takes numba-cuda with NVIDIA's NVVM and nvJitLink, "
-            f"and they do not load ({reason:.200}). {advice}"
+            f"and they do not work ({reason:.200}). {advice}"
         ) from None
     if not (targets.builds_for(cuda, sm) and targets.loads(cuda, driver)):
         raise CourseError(
@@ -70,6 +76,10 @@ def _toolchain(sm: int, driver: targets.Version) -> tuple[Any, str]:
             f"under a driver for CUDA {targets.dotted(driver)}. {advice}"
         )
     return linker, f"numba-cuda {version} (CUDA {targets.dotted(cuda)})"
+
+
+def _trial(x: Any) -> None:
+    x[0] += 1
 
 
 def _ptx(kernel: Any, types: list[str], sm: int) -> str:

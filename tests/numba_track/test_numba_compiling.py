@@ -1,6 +1,7 @@
 """Python answers become cubins. This needs no GPU, but most of it needs numba-cuda."""
 
 import importlib.util
+import os
 import re
 import subprocess
 import sys
@@ -12,7 +13,7 @@ from numba_support import kernel, load
 from support import ROOT, line_of, solution
 
 from autograder.findings import CourseError, KernelError
-from autograder.isolation import worker
+from autograder.isolation import NUMBA_COMPILER, worker
 from autograder.jobs import Job
 from autograder.numba_track.abi import array_arguments
 
@@ -21,7 +22,7 @@ needs_numba_cuda = pytest.mark.skipif(not IS_INSTALLED, reason="numba-cuda is no
 
 
 def build(source, signatures=None, types=None, sm=75, driver=(13, 0)):
-    return worker("autograder.numba_track.compiling").call(
+    return worker(NUMBA_COMPILER).call(
         120,
         source=source,
         signatures=signatures or {"k": "k(long* out)"},
@@ -114,3 +115,19 @@ def test_numba_refuses_what_the_simulator_refuses(body):
         build(source)
     [finding] = raised.value.findings
     assert (finding.kind, finding.lines) == ("compile-error", (line_of(source, "out[0] = v") - 1,))
+
+
+@needs_numba_cuda
+def test_a_broken_installation_is_not_blamed_on_the_answer(tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import numba.cuda\n"
+        "def fail(*arguments, **options): raise AttributeError('numpy has no row_stack')\n"
+        "numba.cuda.compile_ptx = fail\n"
+    )
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    worker(NUMBA_COMPILER).close()
+    try:
+        with pytest.raises(CourseError, match=r"row_stack.*pip install"):
+            build(kernel("pass"))
+    finally:
+        worker(NUMBA_COMPILER).close()
