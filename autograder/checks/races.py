@@ -162,8 +162,8 @@ class Races(Check):
             )
         if one.site.line == other.site.line and self._updates_in_place(one, other):
             return (
-                "If both update this element, make the update atomic, as with atomicAdd(). If one "
-                "only needs its old value, read that first, and write after a __syncthreads()."
+                "If this is a step of a loop, is a __syncthreads() missing between the steps, or "
+                "between reading and writing? If threads add to one element, use atomicAdd()."
             )
         if one.block != other.block:
             if any(site.flags & trace.OBSERVES for site in self.launch.sites):
