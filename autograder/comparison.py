@@ -74,14 +74,16 @@ def _compare(name: str, got: Array, want: Close, poison: Array | None) -> Iterat
     if not wrong.any():
         return
     first, element = _first(name, wrong)
-    extent = _extent(name, wrong)
+    extent, style = _extent(name, wrong), ".7g" if got.dtype.kind == "f" else ".0f"
     if poison is not None and not _differs(got, poison)[first]:
         message = (
-            f"{element} was never written; it should be {values[first]:.7g}. {extent} "
+            f"{element} was never written; it should be {values[first]:{style}}. {extent} "
             "Does every element have a thread that stores it?"
         )
     else:
-        message = f"{element} is {got[first]:.7g}, but should be {values[first]:.7g}. {extent}"
+        message = (
+            f"{element} is {got[first]:{style}}, but should be {values[first]:{style}}. {extent}"
+        )
     yield Finding("wrong-result", f"wrong values in {name}", message.strip())
 
 

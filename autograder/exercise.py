@@ -106,7 +106,8 @@ def load(folder: Path) -> Exercise:
 
 def call_with(function: Callable[..., _Result], **offered: Any) -> _Result:
     """Calls one of an exercise's functions with those of `offered` that it names."""
-    return function(**{name: offered[name] for name in inspect.signature(function).parameters})
+    wanted = inspect.signature(function).parameters
+    return function(**{name: value for name, value in offered.items() if name in wanted})
 
 
 def varied(rng: np.random.Generator, *shape: int) -> np.ndarray[Any, np.dtype[np.float32]]:

@@ -29,10 +29,9 @@ def grade(exercise: Exercise, submission: Submission, settings: Settings) -> Rep
         report = replace(report, source=text)
         with contextlib.ExitStack() as stack:
             launch = None
-            if submission.launch is not None and not is_starter(
-                exercise, "launch", submission.launch
-            ):
-                launch = StudentLaunch(exercise, source.clean(submission.launch, is_python=True))
+            launch_text = submission.launch or ""
+            if launch_text.strip() and not is_starter(exercise, "launch", launch_text):
+                launch = StudentLaunch(exercise, source.clean(launch_text, is_python=True))
                 stack.callback(launch.close)
             if submission.launch is not None:
                 report = replace(report, launch="answer" if launch else "starter")

@@ -39,10 +39,12 @@ def handle(source: str, kernels: list[str], shapes: Any, sizes: dict[str, int]) 
 
 def _launch_of(module: types.ModuleType, offered: list[str]) -> Any:
     launch = getattr(module, "launch", None)
-    if not inspect.isfunction(launch):
-        problem = "The launch file defines no function named launch."
-    elif unknown := [name for name in inspect.signature(launch).parameters if name not in offered]:
+    problem = "The launch file defines no function named launch."
+    if inspect.isfunction(launch):
+        needed = [
+            n for n, p in inspect.signature(launch).parameters.items() if p.default is p.empty
+        ]
+        if not (unknown := [name for name in needed if name not in offered]):
+            return launch
         problem = f"launch() asks for {unknown[0]}, but it can take only {', '.join(offered)}."
-    else:
-        return launch
     raise KernelError(Finding("bad-answer", "wrong launch function", problem))

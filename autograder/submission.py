@@ -31,6 +31,8 @@ def track_of(path: Path) -> str | None:
 def read(exercise: Exercise, path: Path, track: str | None) -> Submission:
     """Raises `KernelError` if the file holds no answer."""
     if own := track_of(path):
+        if track not in (None, own) and path.suffix.lower() in (".cu", ".py"):
+            raise CourseError(f"{path.name} is on the {own} track, not {track}. Leave out --track.")
         return Submission(track or own, source.read(path))
     cells = _cells(exercise, path)
     answers = {kind: cell.text for kind, cell in cells.items() if kind != "launch"}
@@ -54,7 +56,7 @@ def is_starter(exercise: Exercise, kind: str, text: str) -> bool:
     if not path:
         return False
     texts = (text.replace("\r", "\n"), path.read_text(encoding="utf-8"))
-    one, other = (source.without_comments(t, is_python=kind != "cuda").split() for t in texts)
+    one, other = (re.findall(r"\w+|\S", source.without_comments(t, kind != "cuda")) for t in texts)
     return one == other
 
 
@@ -76,17 +78,19 @@ def _cells(exercise: Exercise, path: Path) -> dict[str, Submission]:
     """For each kind of cell, the last that differs from its starter."""
     found: dict[str, Submission] = {}
     for text in _code_cells(path):
-        first, _, body = text.lstrip().partition("\n")
+        # Colab's forms put a `#@title` line above the magic.
+        first, _, body = re.sub(r"\A(?:\s|#[^\n]*)*+", "", text).partition("\n")
         if not (match := _MAGIC.fullmatch(first.rstrip())):
             continue
-        if magic_line.exercise_id(next(iter(match[2].split()), "")) != exercise.id:
-            continue
         try:
-            options = magic_line.parse(match[2]).options
+            line = magic_line.parse(match[2])
         except CourseError as error:
+            if exercise.id not in map(magic_line.exercise_id, match[2].split()):
+                continue
             raise KernelError(Finding("bad-answer", "wrong magic line", str(error))) from None
-        if match[1] not in found or not is_starter(exercise, match[1], body):
-            found[match[1]] = Submission(match[1], as_in_cell(body), options=options)
+        is_wanted = match[1] not in found or not is_starter(exercise, match[1], body)
+        if is_wanted and magic_line.exercise_id(line.exercise) == exercise.id:
+            found[match[1]] = Submission(match[1], as_in_cell(body), options=line.options)
     return found
 
 

@@ -71,7 +71,11 @@ def _convert(type: CType, value: Any, on_gpu: bool = False) -> Argument:
     scalar = value
     if isinstance(value, float | complex):
         scalar = np.array(value)[()]
-    if isinstance(scalar, np.integer) and type.kind == "int" and scalar.itemsize > type.size:
+    if (
+        isinstance(scalar, np.integer)
+        and type.kind in ("int", "bool")
+        and scalar.itemsize > type.size
+    ):
         return _convert(type, int(scalar))  # the kernel reads the low bytes, as of a Python int
     if (
         isinstance(scalar, np.generic)

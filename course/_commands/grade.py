@@ -1,4 +1,6 @@
 import json
+import os
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -44,6 +46,8 @@ def run(
     exercise, workspace = _catalog.find(name), Workspace.find()
     if file is None and Path(name).suffix and Path(name).is_file():
         file = Path(name)
+    if file and (own := workspace.launch(exercise)) and file.resolve() == own.resolve():
+        file = None  # a launch is graded with its kernel
     file = file or workspace.answer(exercise, track)
     is_own = file.resolve() in (path.resolve() for path in workspace.files(exercise).values())
     launch = launch or (workspace.launch(exercise) if is_own else None)
@@ -58,12 +62,15 @@ def run(
         report = _grade.grade_from(exercise, file, track and track.value, launch, settings)
     if is_own:
         workspace.record(exercise, report)
+    try:
+        if as_json:
+            print(json.dumps(report.to_json(), indent=2), flush=True)
+        else:
+            _terminal.show(_terminal.report(report))
+    except BrokenPipeError:  # as with `| head`, which is no reason to change the exit status
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     if html:
         from course import _html
 
         _html.write(report, html)
-    if as_json:
-        print(json.dumps(report.to_json(), indent=2))
-    else:
-        _terminal.show(_terminal.report(report))
     raise typer.Exit(0 if report.passed else 2 if report.score is None else 1)

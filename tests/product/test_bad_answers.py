@@ -27,7 +27,11 @@ AS_SAVED = {
     "dos-end-mark": ADD.encode() + b"\x1a",
     "own-typedefs": b"typedef unsigned long uint64_t;\nusing namespace std;\n" + ADD.encode(),
     "host-headers": b"#include <iostream>\n#include <cmath>\n#include <cuda_runtime.h>\n"
-    + edit(ADD, "a[i] +", "std::min(a[i], INFINITY) + 0 * M_PI * UINT32_MAX +").encode(),
+    + edit(
+        ADD,
+        "a[i] +",
+        "std::clamp(a[i], -FLT_MAX, INFINITY) * std::expf(0) + 0 * M_PI * UINT32_MAX +",
+    ).encode(),
     "static": edit(ADD, 'extern "C"', "static").encode(),
     "in-a-namespace": edit(ADD, 'extern "C"', "namespace mine {").encode() + b"}",
 }

@@ -112,3 +112,18 @@ def test_a_wrong_command_line_exits_with_2_and_names_the_cause(tmp_path, argumen
 def test_an_unknown_compiler_is_the_machines_fault(workspace):
     done = run_course("grade", "ex02", cwd=workspace, env={**os.environ, "COURSE_COMPILER": "tcc"})
     assert done.returncode == 2 and "COURSE_COMPILER" in done.stderr
+
+
+def test_a_reformatted_starter_does_not_hide_the_other_tracks_answer(workspace):
+    starter = workspace / "ex02_vector_add.cu"
+    starter.write_text(starter.read_text().replace("float* ", "float *"))
+    starter.with_suffix(".py").write_text(solution("ex02", ".py"))
+    assert course_json("grade", "ex02", cwd=workspace)["passed"]
+
+
+def test_a_slip_on_the_command_line_never_costs_a_pass(workspace):
+    (workspace / "ex02_vector_add.cu").write_text(solution("ex02"))
+    assert run_course("grade", "ex02_vector_add_launch.py", cwd=workspace).returncode == 0
+    wrong_track = run_course("grade", "ex02_vector_add.cu", "--track", "numba", cwd=workspace)
+    assert wrong_track.returncode == 2
+    assert {row["id"]: row["passed"] for row in course_json("list", cwd=workspace)}["ex02"]

@@ -3,10 +3,13 @@
 import random
 import re
 
+import numpy as np
 import pytest
 from support import ROOT, edit, kinds, only, solution
 
 import course
+from autograder.comparison import wrong_results
+from autograder.jobs import Job
 
 FILES = {
     "solution_file": "solutions/*/solution.*",
@@ -108,3 +111,9 @@ def test_the_seed_picks_the_inputs():
     answer = edit(solution("ex02"), "+ b[i]", "- b[i]")
     first, again, other = (course.grade(2, answer, seed=seed).findings for seed in (1, 1, 2))
     assert first == again != other
+
+
+def test_wrong_integers_are_shown_in_full():
+    job = Job({"keys": np.zeros(1, np.uint32)}, [], [])
+    [finding] = wrong_results(job, {"keys": np.uint32([4_000_000_001])}, {"keys": [4_000_000_002]})
+    assert finding.message == "keys[0] is 4000000001, but should be 4000000002."

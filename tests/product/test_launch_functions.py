@@ -62,8 +62,9 @@ def test_a_faulty_launch_gets_a_finding_and_no_marks(body, kind, words, monkeypa
     assert words in only(report, kind).message and report.score == 0
 
 
-def test_an_untouched_launch_file_leaves_the_launch_to_the_exercise():
-    report = grade(ROOT / "exercises/ex02_vector_add/launch.py")
+@pytest.mark.parametrize("launch", [ROOT / "exercises/ex02_vector_add/launch.py", "\n"])
+def test_an_untouched_or_empty_launch_file_leaves_the_launch_to_the_exercise(launch):
+    report = grade(launch)
     assert (report.passed, report.launch) == (True, "starter")
 
 
@@ -75,3 +76,8 @@ def test_a_solutions_launch_passes(path):
         path.parent.name, path.with_name("solution.cu"), launch=path, device="sim"
     )
     assert (report.passed, report.launch, report.findings) == (True, "answer", [])
+
+
+def test_a_launch_may_have_a_parameter_of_its_own_with_a_default():
+    launch = HEAD.replace("n):", "n, size=128):") + CALL.format("(n + size - 1) // size", "n")
+    assert grade(launch).passed

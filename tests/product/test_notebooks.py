@@ -76,7 +76,10 @@ def test_the_track_that_was_worked_on_is_the_one_graded(tmp_path):
 
 def test_of_several_cells_the_last_that_was_worked_on_counts(tmp_path):
     texts = [RACY, solution("ex03"), (ROOT / "exercises/ex03_block_sum/starter.cu").read_text()]
-    cells = [{"cell_type": "code", "source": ["\n%%cuda 3\r\n", text]} for text in texts]
+    cells = [
+        {"cell_type": "code", "source": ["#@title Sum\n%%cuda -arch=sm_75 3\r\n", text]}
+        for text in texts
+    ]
     assert course.grade("ex03", saved(tmp_path, {"cells": cells})).passed
 
 

@@ -66,7 +66,7 @@ def test_a_pointer_kept_by_one_launch_works_in_the_next_while_its_array_lives():
 
 def test_arguments_that_cupy_passes_correctly_are_accepted():
     x, pairs = floats(), np.array([(1, 2.0), (3, 4.0)], PAIR)
-    arguments = (x, np.zeros(2), floats(), pairs, pairs[:1], 2**33, 0.0, True, None)
+    arguments = (x, np.zeros(2), floats(), pairs, pairs[:1], 2**33, 0.0, np.int32(1), None)
     MODULE.get_function("wide")((1,), (1,), arguments)
     assert x.tolist() == [4, 3, 2**33, 1]
 

@@ -93,10 +93,14 @@ using ::ptrdiff_t, ::size_t, ::printf, ::memcpy, ::memset;
 using ::abs, ::fabs, ::fmin, ::fmax, ::fmod, ::fma, ::floor, ::ceil, ::round, ::trunc, ::rint;
 using ::sqrt, ::cbrt, ::hypot, ::pow, ::exp, ::exp2, ::expm1, ::log, ::log2, ::log10, ::log1p;
 using ::sin, ::cos, ::tan, ::asin, ::acos, ::atan, ::atan2, ::sinh, ::cosh, ::tanh, ::erf;
+using ::sqrtf, ::cbrtf, ::powf, ::expf, ::exp2f, ::logf, ::log2f, ::log10f, ::fabsf, ::fmodf;
+using ::fminf, ::fmaxf, ::fmaf, ::sinf, ::cosf, ::tanf, ::tanhf, ::atan2f, ::erff, ::erfc;
+using ::floorf, ::ceilf, ::roundf, ::truncf, ::lround, ::lrint, ::ldexp, ::frexp, ::signbit;
 using ::isnan, ::isinf, ::isfinite, ::copysign;
 
 template <class T> __device__ constexpr T min(T a, T b) { return b < a ? b : a; }
 template <class T> __device__ constexpr T max(T a, T b) { return a < b ? b : a; }
+template <class T> __device__ constexpr T clamp(T x, T low, T high) { return min(max(x, low), high); }
 template <class T> __device__ void swap(T& a, T& b) {
     T kept = a;
     a = b;
@@ -118,5 +122,8 @@ __COURSE_LIMITS(int, INT_MIN, INT_MIN, INT_MAX, 0, 0)
 __COURSE_LIMITS(unsigned, 0, 0, UINT_MAX, 0, 0)
 __COURSE_LIMITS(long long, LLONG_MIN, LLONG_MIN, LLONG_MAX, 0, 0)
 __COURSE_LIMITS(unsigned long long, 0, 0, ULLONG_MAX, 0, 0)
+__COURSE_LIMITS(unsigned char, 0, 0, UCHAR_MAX, 0, 0)
+__COURSE_LIMITS(short, SHRT_MIN, SHRT_MIN, SHRT_MAX, 0, 0)
+__COURSE_LIMITS(unsigned short, 0, 0, USHRT_MAX, 0, 0)
 #undef __COURSE_LIMITS
 }  // namespace std
