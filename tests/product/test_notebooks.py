@@ -52,7 +52,7 @@ def test_every_exercise_gets_a_valid_notebook_and_none_is_overwritten(tmp_path):
 def test_solved_notebooks_run_from_end_to_end_in_a_real_kernel(tmp_path):
     launch = (ROOT / "solutions/ex02_vector_add/launch.py").read_text()
     solved = notebook("ex02", cuda=solution("ex02"), launch=launch)
-    solved.cells += notebook("ex09", cuda=solution("ex09"), numba=solution("ex09", ".py")).cells
+    solved.cells += notebook("ex09", cuda=solution("ex09"), numba=solution("ex09", ".py")).cells[1:]
     extra = [f'%%cuda ex03 -c "-arch sm_75"\n{RACY}', "%%cuda ex99\nx", "print('still alive')"]
     solved.cells += map(nbformat.v4.new_code_cell, extra)
     *passes, racy, unknown, alive = shown(nbclient.execute(solved, cwd=tmp_path, timeout=600))

@@ -32,9 +32,8 @@ def test_an_unruly_answer_gets_a_finding_and_no_marks(start, kind, monkeypatch):
 
 
 def test_one_answer_cannot_change_how_the_next_is_graded():
-    meddling = "from numba import cuda; cuda.grid = lambda dimensions: 0"
-    assert not course.grade("ex02", f"{meddling}\n{ADD}", device="sim").passed
-    assert course.grade("ex02", ADD, device="sim").passed
+    marking = "import sys\nassert not hasattr(sys, 'was_here')\nsys.was_here = True\n" + ADD
+    assert [course.grade("ex02", marking, device="sim").passed for _ in range(2)] == [True, True]
 
 
 def test_an_earlier_import_of_numba_does_no_harm_and_no_flag_leaks():
