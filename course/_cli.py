@@ -1,5 +1,6 @@
 """The `course` command. Exit status: 0 passed, 1 the answer is at fault, 2 anything else is."""
 
+import codecs
 import contextlib
 import io
 import os
@@ -42,12 +43,30 @@ app.command("notebooks")(notebooks.run)
 app.command("compile")(compile_kernels.run)
 app.command("doctor")(doctor.run)
 
+_PLAIN = {
+    "✓": "+",
+    "✗": "X",
+    "│": "|",
+    "┆": ":",
+    "›": ">",
+    "…": "...",
+    "×": "x",
+    "─": "-",
+    "•": "*",
+}
+
+
+def _in_ascii(error: UnicodeError) -> tuple[str, int]:
+    assert isinstance(error, UnicodeEncodeError)
+    return "".join(_PLAIN.get(c, "?") for c in error.object[error.start : error.end]), error.end
+
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would slow our children
+    codecs.register_error("course-plain", _in_ascii)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # its encoding may lack ✓, or a file's name
-            stream.reconfigure(errors="replace")
+            stream.reconfigure(errors="course-plain")
     try:
         app(prog_name="course")
     except Exception as error:

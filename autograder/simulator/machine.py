@@ -18,7 +18,7 @@ from autograder.trace import WARP_SIZE, Dimensions, Region
 
 _ROW_CAPACITY = 8192
 _PAUSE_STEPS = 20_000_000  # Python gets to see a Ctrl-C at least this often
-_PRINT_STEPS = 5000  # what one thread's printf costs, in steps
+_PRINT_STEPS = 20_000  # what one thread's printf costs, in steps
 _MOST_SLOTS = 1024  # blocks under way at once; more than a T4 holds
 _SLOT_BYTES = 256 * limits.MIB  # for all of them, untouched until a block needs it
 _CHECK_BYTES_PER_SHARED_BYTE = 20

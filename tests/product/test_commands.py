@@ -83,7 +83,7 @@ def test_a_terminal_without_unicode_still_gets_the_report(workspace):
     done = run_course(
         "grade", "ex02", cwd=workspace, env={**os.environ, "PYTHONIOENCODING": "ascii"}
     )
-    assert done.returncode == 1 and "never written" in done.stdout
+    assert done.returncode == 1 and "X ex02 vector_add: not passed" in done.stdout
 
 
 def test_what_cannot_be_checked_exits_with_2_and_a_report(tmp_path):
