@@ -19,6 +19,7 @@ GPU_CHILD_BYTES = 8 * GIB
 
 MAX_STEPS = 1_000_000_000  # per block; one to three seconds of simulation
 OUTPUT_BYTES = 1 * MIB  # per launch: the size of CUDA's own printf buffer
+PRINTS = 100_000  # calls of printf per launch; a few seconds' worth
 INSTRUCTIONS = 300_000  # in one kernel once its calls are inlined
 CALL_DEPTH = 1024  # a GPU's default stack of 1 KiB overflows far sooner
 BLOCK_STATE_BYTES = 1 * GIB  # registers, stacks and local arrays of one block

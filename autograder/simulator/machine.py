@@ -18,7 +18,7 @@ from autograder.trace import WARP_SIZE, Dimensions, Region
 
 _ROW_CAPACITY = 8192
 _PAUSE_STEPS = 20_000_000  # Python gets to see a Ctrl-C at least this often
-_PRINT_STEPS = 20_000  # what one thread's printf costs, in steps
+_PRINT_STEPS = 5000  # what one thread's printf costs, in steps
 _MOST_SLOTS = 1024  # blocks under way at once; more than a T4 holds
 _SLOT_BYTES = 256 * limits.MIB  # for all of them, untouched until a block needs it
 _CHECK_BYTES_PER_SHARED_BYTE = 20
@@ -43,7 +43,7 @@ class Machine:
         buffers: Sequence[Buffer],
     ) -> None:
         self._program, self._configuration = program, configuration
-        self.output = bytearray()
+        self.output, self._prints = bytearray(), 0
         self.findings: list[Finding] = []  # what stopped the launch, and faulty printf calls
         threads, sites = math.prod(configuration.block), program.kernel.sites
         self._warp_count = -(-threads // WARP_SIZE)
@@ -117,6 +117,7 @@ class Machine:
                 elif status == state.OUT_OF_STEPS:
                     counts = self._segments["lanes_run"]
                     recent = counts if counts_before is None else counts - counts_before
+                    recent = recent if recent.any() else counts  # one printf can spend it all
                     raise KernelError(stops.hang(self._program, recent, self._running(), budget))
                 else:
                     self._drain(drain)
@@ -193,6 +194,7 @@ class Machine:
             if call.fault and not any(f.lines == (line,) for f in self.findings):
                 who = self.launch.describe_thread(int(machine["block"]), thread)
                 self.findings.append(stops.bad_print(call.fault, who, line))
-            if len(self.output) > limits.OUTPUT_BYTES:
+            self._prints += 1
+            if len(self.output) > limits.OUTPUT_BYTES or self._prints > limits.PRINTS:
                 del self.output[limits.OUTPUT_BYTES :]
                 raise KernelError(stops.too_much_output(line))

@@ -52,7 +52,8 @@ def too_deep(program: Program, segment: int) -> Finding:
 
 def too_much_output(line: int) -> Finding:
     message = (
-        f"The kernel printed more than {limits.OUTPUT_BYTES // limits.MIB} MiB and was stopped. "
+        f"The kernel printed more than {limits.OUTPUT_BYTES // limits.MIB} MiB, or more than "
+        f"{limits.PRINTS:,} times, and was stopped. "
         "Print from one thread only, and check that the loop around it ends."
     )
     return Finding("limit", "too much output", message, (line,))

@@ -113,3 +113,8 @@ def test_what_cannot_be_checked_is_neither_a_pass_nor_a_zero():
     report = course.grade("ex02", answer, device="sim")
     assert (kinds(report), report.passed, report.score) == ({"unsupported"}, False, None)
     assert only(report, "unsupported").lines == (line_of(answer, "clock"),)
+
+
+def test_endless_short_printing_reaches_the_output_limit():
+    report = course.grade("ex02", edit(ADD, BODY, 'for (;;) printf(".");'), device="sim")
+    assert kinds(report) == {"limit"}
