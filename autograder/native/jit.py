@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -41,8 +42,9 @@ class Jit:
         empty = llvm.parse_assembly("", self._context)
         self._engine = llvm.create_mcjit_compiler(empty, self._machine)
 
-    def __del__(self) -> None:
-        if engine := getattr(self, "_engine", None):
+    def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
+        # At exit, the hooks that Numba puts on llvmlite's lock may be gone, and so may our globals.
+        if (engine := getattr(self, "_engine", None)) and not is_finalizing():
             engine.close()  # before its context
 
     def compile(self, module: Module, names: list[str]) -> list[int]:

@@ -1,6 +1,8 @@
 """`RawKernel` and `RawModule` on NumPy arrays."""
 
 import io
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -156,3 +158,13 @@ def test_options_reach_the_compiler_and_warnings_the_log():
     assert x[0] == 6 and "unused" in log.getvalue()
     with pytest.raises(course.CourseError, match="--nonsense"):
         course.RawKernel(code, "k", options=("--nonsense",)).compile()
+
+
+def test_a_script_that_also_imports_numba_exits_quietly():
+    script = (
+        "import numba.core.base, course;"
+        "kernel = numba.kept = course.RawKernel('__global__ void k() {}', 'k');"
+        "kernel((1,), (1,), ())"
+    )
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
