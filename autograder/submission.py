@@ -52,7 +52,7 @@ def choose_track(exercise: Exercise, answers: Mapping[str, str]) -> str:
 
 def is_starter(exercise: Exercise, kind: str, text: str) -> bool:
     """Whether `text` differs only in comments and spacing from the starter of its kind."""
-    path = launch_starter(exercise) if kind == "launch" else exercise.starters.get(kind)
+    path = starters(exercise).get(kind)
     if not path:
         return False
     texts = (text.replace("\r", "\n"), path.read_text(encoding="utf-8"))
@@ -60,9 +60,10 @@ def is_starter(exercise: Exercise, kind: str, text: str) -> bool:
     return one == other
 
 
-def launch_starter(exercise: Exercise) -> Path | None:
-    path = exercise.folder / "launch.py"
-    return path if path.is_file() else None
+def starters(exercise: Exercise) -> dict[str, Path]:
+    """By track, and as "launch" if the student writes that too."""
+    launch = exercise.folder / "launch.py"
+    return exercise.starters | ({"launch": launch} if launch.is_file() else {})
 
 
 def solution_folder(exercise: Exercise) -> Path:

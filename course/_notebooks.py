@@ -26,7 +26,7 @@ _HEADINGS = {
 
 def build(exercise: Exercise, package: str) -> bytes:
     before, heading, after = _catalog.lesson(exercise).partition(_AFTERWARDS)
-    starters = {**exercise.starters, "launch": submission.launch_starter(exercise)}
+    starters = submission.starters(exercise)
     cells = [
         _code(_FIRST_CELL.read_text(encoding="utf-8").format(package=repr(package))),
         _text(before),

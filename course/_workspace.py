@@ -45,14 +45,14 @@ class Workspace:
 
     def files(self, exercise: Exercise) -> dict[str, Path]:
         """Where the student's answers go: by track, and as "launch" if they write that too."""
-        name = exercise.folder.name
-        files = {track: self.root / f"{name}{s.suffix}" for track, s in exercise.starters.items()}
-        has_launch = submission.launch_starter(exercise)
-        return files | ({"launch": self.root / f"{name}_launch.py"} if has_launch else {})
+        return {
+            kind: self.root / f"{exercise.folder.name}{'_launch' * (kind == 'launch')}{path.suffix}"
+            for kind, path in submission.starters(exercise).items()
+        }
 
     def add_starters(self, exercise: Exercise) -> int:
         """Writes those that are missing, and returns how many."""
-        starters = {**exercise.starters, "launch": exercise.folder / "launch.py"}
+        starters = submission.starters(exercise)
         files = self.files(exercise).items()
         return sum(write_new(path, starters[kind].read_bytes()) for kind, path in files)
 

@@ -1,6 +1,7 @@
 """A compiled module on the CPU simulator: a launch in, findings and counters out."""
 
 import contextlib
+import functools
 import threading
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -160,13 +161,18 @@ class SimulatedModule:
         ops = self._program(self._optimised, name).kernel.ops()
         return any(op.site >= 0 and {"v2", "v4"} & {*op.modifiers} for op in ops)
 
+    @functools.cached_property
+    def _lines_with_code(self) -> set[int]:
+        functions = self.symbols.module.functions.values()
+        return {i.line for function in functions for i in function.instructions()}
+
     def _folded_faults(self, program: Program, machine: Machine) -> Iterator[Finding]:
+        profile = functools.cache(machine.profile)  # most launches never ask for it
+
         def has_run(line: int) -> bool:
             """A line that left no code counts as having run if the next one with code has."""
-            functions = self.symbols.module.functions.values()
-            lines = (i.line for function in functions for i in function.instructions())
-            following = min((other for other in lines if other >= line), default=0)
-            return following in machine.profile().lines_run
+            following = min((other for other in self._lines_with_code if other >= line), default=0)
+            return following in profile().lines_run
 
         in_memory = [variable.declaration for variable in program.kernel.locals]
         return folded_faults(self.build.source, self.build.warnings, in_memory, has_run)
