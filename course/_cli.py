@@ -19,6 +19,7 @@ from course._commands import (
     init,
     list_exercises,
     notebooks,
+    run,
     show,
     solution,
     watch,
@@ -36,6 +37,7 @@ app.command("init")(init.run)
 app.command("list")(list_exercises.run)
 app.command("show")(show.run)
 app.command("grade")(grade.run)
+app.command("run", cls=run.Command)(run.run)
 app.command("watch")(watch.run)
 app.command("hint")(hint.run)
 app.command("solution")(solution.run)

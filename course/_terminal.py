@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -25,10 +26,10 @@ _CODE_THEME = "ansi_dark"  # the terminal's own colours, on its own background
 _MARKS = {True: ("✓", "green"), False: ("✗", "red"), None: ("?", "yellow")}
 
 
-def show(view: RenderableType, on_fresh_screen: bool = False) -> None:
-    console = Console()
-    if not console.is_terminal:
-        return print(as_text(view), flush=True)
+def show(view: RenderableType, on_fresh_screen: bool = False, to_stderr: bool = False) -> None:
+    console = Console(stderr=to_stderr)
+    if console.is_jupyter or not console.is_terminal:
+        return print(as_text(view), file=sys.stderr if to_stderr else sys.stdout, flush=True)
     if on_fresh_screen:
         console.clear()
     console.print(view, width=min(console.width, _WIDTH))
@@ -83,8 +84,8 @@ def report(result: Report) -> RenderableType:
             Text(),
         ]
     rows = {
-        "Cases": [_marked(case.passed, case.name) for case in result.cases],
-        "Budgets": [_marked(*budget) for budget in _summary.budgets(result)],
+        "Cases": [marked(case.passed, case.name) for case in result.cases],
+        "Budgets": [marked(*budget) for budget in _summary.budgets(result)],
         "Time": [Text(printable(line)) for line in _summary.timing(result.timing)]
         if result.timing
         else [],
@@ -100,13 +101,13 @@ def report(result: Report) -> RenderableType:
 def launch(name: str, findings: Sequence[Finding], source: str) -> RenderableType:
     if findings:
         return Group(*_findings(name, findings, source))
-    return _marked(True, f"{name}: no findings")
+    return marked(True, f"{name}: no findings")
 
 
 def exercises(rows: Sequence[tuple["Exercise", "_workspace.Progress | None"]]) -> RenderableType:
     table = Table.grid(padding=(0, 2))
     for exercise, progress in rows:
-        done = _marked(progress.passed, f"{progress.score:.0%}") if progress else ""
+        done = marked(progress.passed, f"{progress.score:.0%}") if progress else ""
         table.add_row(
             Text(exercise.id, "bold"), Text(exercise.title), Text(exercise.chapter, "dim"), done
         )
@@ -114,7 +115,7 @@ def exercises(rows: Sequence[tuple["Exercise", "_workspace.Progress | None"]]) -
     return Group(table, Text(f"\n{passed} of {len(rows)} passed"))
 
 
-def _marked(passed: bool | None, words: str) -> Text:
+def marked(passed: bool | None, words: str) -> Text:
     return Text.assemble(_MARKS[passed], " ", printable(words))
 
 

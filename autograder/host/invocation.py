@@ -23,3 +23,7 @@ class Invocation:
     on_finding: Callable[[Finding], None] = lambda finding: None  # as soon as it is known
     on_note: Callable[[str], None] = lambda note: None  # a remark that is no fault
     on_progress: Callable[[str, int, int], None] = lambda kernel, blocks_done, blocks: None
+
+    @property
+    def is_script(self) -> bool:
+        return self.path.suffix.lower() == ".py"

@@ -1,0 +1,111 @@
+import contextlib
+import json
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from autograder import limits
+from autograder.files import replace_whole
+from autograder.findings import CourseError
+from autograder.host import nvcc_flags
+from course._commands.options import Device
+
+_OURS = ("--device", "--seed", "--max-steps", "--report")  # each takes a value
+_LONGEST_REPORT_BYTES = 16 * limits.MIB
+
+
+class Command(TyperCommand):
+    """Sets aside the compiler's options and the program's arguments, which are not ours to read."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        words, ours, files, options = iter(args), [], [], []
+        for word in words:
+            if word == "--":
+                break
+            if word in _OURS:
+                ours += [word, next(words, "")]
+            elif word.partition("=")[0] in (*_OURS, *ctx.help_option_names):
+                ours.append(word)
+            elif word.startswith("-"):
+                options.append(nvcc_flags.one_word(word, words))
+            else:
+                files.append(word)
+        if files[1:]:
+            raise CourseError(
+                f"Unexpected argument {files[1]!r}. Name one file, and put the program's own "
+                f"arguments after --, as in `course run {files[0]} -- {files[1]}`."
+            )
+        ctx.obj = options, list(words)
+        return super().parse_args(ctx, [*files, *ours])
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["FILE [OPTIONS] [COMPILER OPTIONS] [-- ARGUMENTS]"]
+
+
+def run(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A .cu program or a .py script.")],
+    device: Annotated[
+        Device, typer.Option(help="auto uses a GPU if it can. Only sim checks for races.")
+    ] = Device.auto,
+    seed: Annotated[
+        int | None, typer.Option(min=0, help="Picks the schedule. By default, a fresh one.")
+    ] = None,
+    max_steps: Annotated[
+        int, typer.Option(min=1, help="Steps that a block may take before it counts as hung.")
+    ] = limits.MAX_STEPS,
+    report: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also write the findings as JSON.")
+    ] = None,
+) -> None:
+    """Run a whole CUDA program, or a CuPy or Numba script, with or without a GPU.
+
+    Compiler options are spelled as for nvcc, such as -DTILE=32 or -I include.
+    """
+    from autograder.host.invocation import Invocation
+    from course import _running, _running_view
+
+    options, arguments = context.obj
+    if report:
+        _require_replaceable(report, file)
+    invocation = Invocation(file, arguments, options, _running.seed_or_fresh(seed), max_steps)
+    outcome = _running.run(invocation, device.value, _running_view.View(file, str(file)))
+    if report:
+        _write(report, file, json.dumps(outcome.to_json(), indent=2).encode() + b"\n")
+    raise typer.Exit(outcome.exit_status)
+
+
+def _write(report: Path, program: Path, data: bytes) -> None:
+    _require_replaceable(report, program)  # the program itself may have written there
+    try:
+        if report.exists() and not report.is_file():  # a pipe or a device
+            report.write_bytes(data)
+        else:
+            replace_whole(report.resolve(), data)
+    except OSError as error:
+        raise CourseError(f"Cannot write {report}: {error.strerror}.") from None
+
+
+def _require_replaceable(report: Path, program: Path) -> None:
+    try:
+        if report.is_dir():
+            raise CourseError(f"--report takes a file's name, and {report} is a folder.")
+        is_program = os.path.realpath(report) == os.path.realpath(program)
+        if is_program or (report.is_file() and not _is_empty_or_a_report(report)):
+            raise CourseError(
+                f"{report} is not an earlier report, so it stays as it is. "
+                "Give --report another name."
+            )
+    except OSError as error:
+        raise CourseError(f"Cannot write {report}: {error.strerror}.") from None
+
+
+def _is_empty_or_a_report(path: Path) -> bool:
+    with path.open("rb") as file:
+        data = file.read(_LONGEST_REPORT_BYTES)
+    with contextlib.suppress(ValueError, TypeError, KeyError, RecursionError):
+        return not data or isinstance(json.loads(data)["findings"], list)
+    return False
