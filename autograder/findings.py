@@ -28,6 +28,7 @@ class Finding:
     severity: Severity = "error"
     case: str | None = None
     accesses: tuple[Access, ...] = ()
+    file: str | None = None  # the path of the header that `lines` count in; None for the source
 
     def __post_init__(self) -> None:
         # Line 0 stands for code that has no line in the user's source.
@@ -37,10 +38,12 @@ class Finding:
     def identity(self) -> object:
         """Equal for findings that report one fault."""
         is_general = self.kind in ("bad-argument", "over-budget")  # a line can have several
-        return self.kind, self.severity, self.message if is_general else self.title, self.lines
+        what = self.message if is_general else self.title
+        return self.kind, self.severity, what, self.lines, self.file
 
     def __str__(self) -> str:
         numbers = ", ".join(map(str, self.lines))
+        numbers += f" of {self.file}" if self.file else ""
         where = f" (line{'s' * (len(self.lines) > 1)} {numbers})" if self.lines else ""
         return f"{self.kind}{where}: {self.message}"
 
