@@ -62,16 +62,22 @@ def parse(log: str) -> list[Diagnostic]:
 
 
 def compile_errors(log: str, source: str) -> list[Finding]:
+    last_line = source.count("\n") + 1
+    log = re.sub(r"(?m)^At end of source:", f"{FILE_NAME}({last_line}):", log)
+    if errors := [diagnostic for diagnostic in parse(log) if diagnostic.is_error]:
+        return as_findings(errors, source)
+    return [_error(log.strip()[-_LONGEST_MESSAGE:] or "the compiler gave no reason", 0)]
+
+
+def as_findings(errors: list[Diagnostic], source: str) -> list[Finding]:
+    """The first error of each of the first few lines that have any."""
     lines = source.split("\n")
-    log = re.sub(r"(?m)^At end of source:", f"{FILE_NAME}({len(lines)}):", log)
     first_by_line: dict[int, str] = {}
-    for error in (diagnostic for diagnostic in parse(log) if diagnostic.is_error):
+    for error in errors:
         line = min(error.line, len(lines))
         while line and not lines[line - 1].strip():  # "expected a }" points past the last line
             line -= 1
-        first_by_line.setdefault(line, error.text)
-    if not first_by_line:
-        first_by_line[0] = log.strip()[-_LONGEST_MESSAGE:] or "the compiler gave no reason"
+        first_by_line.setdefault(line, error.text[:_LONGEST_MESSAGE])
     return [_error(text, line) for line, text in first_by_line.items()][:_MOST_ERRORS]
 
 
