@@ -24,7 +24,7 @@ from typing import IO, Any
 
 import psutil
 
-from autograder import limits
+from autograder import limits, sandbox
 from autograder.findings import CourseError, KernelError, findings_from
 
 COMPILER = "autograder.toolchain.compiler"
@@ -60,13 +60,17 @@ class Worker:
     """A child that imports `module` and answers calls to its `handle` function.
 
     It starts at once, so that its imports overlap the parent's work, and again after it is killed.
+    A supervisor is trusted: it has no sandbox and no limit on memory, its seconds pass on the wall,
+    and its own children end with it.
     """
 
-    def __init__(self, module: str) -> None:
-        self._module = module
+    def __init__(self, module: str, is_supervisor: bool = False) -> None:
+        self._module, self._is_supervisor = module, is_supervisor
         # A GPU's time passes on the wall, and its libraries alone take a gigabyte.
         self._patience = 1 if module == GPU else _PATIENCE
         self._memory_bytes = limits.GPU_CHILD_BYTES if module == GPU else limits.CHILD_MEMORY_BYTES
+        if is_supervisor:
+            self._patience, self._memory_bytes = 1, sys.maxsize
         self._lock = threading.Lock()
         self._start()
 
@@ -92,8 +96,9 @@ class Worker:
     def _start(self) -> None:
         root = Path(__file__).parent.parent
         self._log = tempfile.TemporaryFile()  # noqa: SIM115 (closed by _kill)
+        prefix = [] if self._is_supervisor or self._module == GPU else sandbox.prefix
         self._child = subprocess.Popen(
-            [sys.executable, "-P", "-c", _START, str(root), self._module],
+            [*prefix, sys.executable, "-P", "-c", _START, str(root), self._module],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._log,
@@ -207,7 +212,8 @@ def _unwrap(reply: Any) -> Any:
 def _family(child: subprocess.Popen[bytes]) -> list[psutil.Process]:
     """In a Windows venv, python.exe is only a launcher, and its own child does the work."""
     process = psutil.Process(child.pid)
-    return [process, *(process.children(recursive=True) if sys.platform == "win32" else ())]
+    has_more = sys.platform == "win32" or sandbox.prefix
+    return [process, *(process.children(recursive=True) if has_more else ())]
 
 
 def _kill(child: subprocess.Popen[bytes], log: IO[bytes], owner: int) -> None:
