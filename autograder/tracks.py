@@ -64,8 +64,11 @@ class CudaAnswer:
         )
 
     def compile_for(self, gpu: Properties, job: Job) -> Binary:
-        module = parse(self._build.optimised_ptx, FILE_NAME)
-        cubin = toolchain.cubin(self._build.source, gpu.sm, gpu.driver, self._options)
+        build = self._build
+        if not build.compiler.startswith("NVRTC"):  # which names some variables differently
+            build = toolchain.build(build.source, self._options, for_gpu=True)
+        module = parse(build.optimised_ptx, FILE_NAME)
+        cubin = toolchain.cubin(build.source, gpu.sm, gpu.driver, self._options)
         symbols = {plain_name(f.name): f.name for f in module.functions.values() if f.is_kernel}
         variables = {v.name: v.size for v in module.variables.values() if v.space == "global"}
         return Binary(cubin.image, symbols, variables)

@@ -8,6 +8,7 @@ from typing import Any
 from autograder import limits
 from autograder.findings import Finding, KernelError
 from autograder.isolation import COMPILER, ChildDied, Overrun, worker
+from autograder.toolchain import choice
 from autograder.toolchain.diagnostics import Diagnostic
 
 _SLOW_HEADERS = re.compile(r"#\s*include\s*[<\"](cub/|cuda/|thrust/|cooperative_groups)")
@@ -40,9 +41,20 @@ class Cubin:
     lowered_names: dict[str, str]  # name expression → symbol
 
 
-def build(source: str, options: Sequence[str] = (), name_expressions: Sequence[str] = ()) -> Build:
-    """Compiles cleaned source. Raises `KernelError` with what the compiler objects to."""
-    return Build.unpack({**_compile("build", source, options, name_expressions), "source": source})
+def build(
+    source: str,
+    options: Sequence[str] = (),
+    name_expressions: Sequence[str] = (),
+    for_gpu: bool = False,
+) -> Build:
+    """Compiles cleaned source. Raises `KernelError` with what the compiler objects to.
+
+    `for_gpu` asks for the compiler that `cubin` uses, so that the two name things alike.
+    """
+    wanted = choice.wanted()
+    compiler = choice.NVRTC if for_gpu else wanted
+    fields = _compile("build", source, options, name_expressions, compiler=compiler)
+    return Build.unpack({**fields, "source": source})
 
 
 def cubin(

@@ -27,10 +27,12 @@ def build(
     flags: Sequence[str] = (),
     name_expressions: Sequence[str] = (),
     sm: str = SIMULATED_SM,
+    before: str = "",
 ) -> Build:
     """The device side of cleaned source, which may be a whole program. Runs in this process.
 
     `flags` are clang's, and say where the C and C++ headers are and which host is meant.
+    `before` is compiled ahead of the source, and takes none of its line numbers.
     Raises `KernelError` with what clang objects to, and `CourseError` if clang is at fault.
     """
     compiler = clang.require()
@@ -41,7 +43,7 @@ def build(
     )
 
     def attempt(text: str, level: Sequence[str]) -> clang.Ran:
-        text = f'#line 1 "{FILE_NAME}"\n{text}\n\n#line 1 "name expression"\n{names}'
+        text = f'{before}#line 1 "{FILE_NAME}"\n{text}\n\n#line 1 "name expression"\n{names}'
         return compiler.run([*common, *level, "-"], text)
 
     with ThreadPoolExecutor() as pool:

@@ -2,7 +2,6 @@
 
 import functools
 import json
-import os
 import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -12,31 +11,20 @@ from typing import Any
 from autograder import cache
 from autograder.findings import CourseError, KernelError
 from autograder.source import code_only
-from autograder.toolchain import diagnostics, nvrtc, probes
+from autograder.toolchain import choice, clang_answers, diagnostics, nvrtc, prelude, probes
+from autograder.toolchain.clang_build import SIMULATED_SM
 from autograder.toolchain.diagnostics import FILE_NAME
 
-_SIMULATED_SM = "75"  # everywhere, so that marks do not depend on the machine
-_PRELUDE = Path(__file__).parent / "include" / "prelude.h"
-# Including one of these does nothing: NVRTC and the prelude have what device code can use of them.
-_C_HEADERS = "assert ctype errno float inttypes limits math stdarg stdbool stddef stdint stdio \
-stdlib string time"
-_OTHER_HEADERS = "algorithm array chrono fstream functional iomanip iostream limits map memory \
-numeric random sstream stdexcept string utility vector sys/time.h unistd.h cuda.h cuda_runtime.h \
-cuda_runtime_api.h device_functions.h device_launch_parameters.h"
 _ARCH = re.compile(r"(?:-arch|--gpu-architecture)[= ]+(?:sm|compute)_(\d+[a-z]?)")
-_OWN_TYPE = re.compile(r"\btypedef\s[\w\s:]{1,80}\s(\w+)\s*;|\busing\s+(\w+)\s*=")
 _OURS_TO_CHOOSE = {"-G", "--device-debug", "-lineinfo", "--generate-line-info", "-default-device"}
 _OURS_TO_CHOOSE |= {"--device-as-default-execution-space", "-w", "--disable-warnings"}
-_COMMON_FLAGS = ("-default-device", "--pre-include=course_prelude.h")
+_COMMON_FLAGS = ("-default-device", f"--pre-include={prelude.NAME}")
 _CUBIN_FLAGS = ("-lineinfo", "--ptxas-options=-v")  # the second logs each kernel's resources
 _INCLUDE = re.compile(r"(?:#\s*include|__has_include)[\s(]*(?:[<\"]([^>\"\n]*))?")
 _READS_HEADERS = re.compile(r"\s*(-I|-include|--include-path|--pre-include)")
 
 
 def handle(job: str, **request: Any) -> Any:
-    wanted = os.environ.get("COURSE_COMPILER") or "nvrtc"
-    if wanted != "nvrtc":
-        raise CourseError(f"COURSE_COMPILER is {wanted!r}, but the only compiler is 'nvrtc'.")
     jobs: dict[str, Callable[..., Any]] = {"build": _build, "cubin": _cubin}
     return jobs[job](**request)
 
@@ -52,7 +40,8 @@ class _Request:
 
     @functools.cached_property
     def headers(self) -> dict[str, str]:
-        return _headers(self.source)
+        empty = dict.fromkeys(prelude.EMPTY_HEADERS, "")
+        return {**empty, prelude.NAME: prelude.text_for(self.source)}
 
     def attempt(self, text: str, *flags: str) -> nvrtc.Compiled:
         flags = (*flags, *_COMMON_FLAGS, *self.options)
@@ -90,8 +79,12 @@ class _Request:
         return not any(map(_READS_HEADERS.match, self.options)) and all(map(is_fixed, names))
 
 
-def _build(source: str, options: list[str], name_expressions: list[str]) -> dict[str, Any]:
+def _build(
+    source: str, options: list[str], name_expressions: list[str], compiler: str = ""
+) -> dict[str, Any]:
     sm, options = _split_options(options)
+    if (compiler or choice.automatic()) == choice.CLANG:
+        return asdict(clang_answers.build(source, options, name_expressions, sm))
     request = _Request(nvrtc.choose(_number(sm)), source, options, name_expressions)
     optimised = request.ptx(sm, "-lineinfo")
     debug = request.attempt(probes.with_probes(source), f"-arch=compute_{sm}", "-G")
@@ -140,7 +133,7 @@ def _number(sm: str) -> int:
 
 def _split_options(options: list[str]) -> tuple[str, list[str]]:
     """The SM that the options ask for, and those options that we pass on."""
-    sm, kept = _SIMULATED_SM, []
+    sm, kept = SIMULATED_SM, []
     for option in options:
         if match := _ARCH.fullmatch(option):
             # Code for an older SM runs on ours, and newer compilers have dropped those SMs.
@@ -148,13 +141,3 @@ def _split_options(options: list[str]) -> tuple[str, list[str]]:
         elif option not in _OURS_TO_CHOOSE:
             kept.append(option)
     return sm, kept
-
-
-def _headers(source: str) -> dict[str, str]:
-    names = [form.format(name) for name in _C_HEADERS.split() for form in ("{}.h", "c{}")]
-    empty = dict.fromkeys([*names, *_OTHER_HEADERS.split()], "")
-    prelude = _PRELUDE.read_text(encoding="utf-8")
-    for by_typedef, by_using in _OWN_TYPE.findall(code_only(source)):
-        name = by_typedef or by_using
-        prelude = re.sub(rf"(?m)^(typedef .* {name};|using {name} = .*)", "", prelude)
-    return {**empty, "course_prelude.h": prelude}

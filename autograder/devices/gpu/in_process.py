@@ -35,7 +35,7 @@ class GpuModule:
         cubin = toolchain.cubin(source, gpu.sm, gpu.driver, options, name_expressions)
         # The parameters' types come from a debug build, with this SM's features.
         arch = f"-arch=compute_{min(gpu.sm, _NEWEST_DESCRIBED_SM)}"
-        build = toolchain.build(source, [arch, *options], name_expressions)
+        build = toolchain.build(source, [arch, *options], name_expressions, for_gpu=True)
         self._symbols, self._names = Symbols(build.debug_ptx, FILE_NAME), build.lowered_names
         self._module = card.LoadedModule(cubin.image)
 

@@ -7,7 +7,17 @@ from autograder.simulator.instructions import (
     conversions,
     floats,
     integers,
+    maths,
     memory,
 )
 
-__all__ = ["bits", "comparisons", "control", "conversions", "floats", "integers", "memory"]
+__all__ = [
+    "bits",
+    "comparisons",
+    "control",
+    "conversions",
+    "floats",
+    "integers",
+    "maths",
+    "memory",
+]

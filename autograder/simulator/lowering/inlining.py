@@ -4,6 +4,7 @@ Inlining gives every operation a fixed call stack. That is what tells two uses o
 apart, and what puts a fault inside an intrinsic on the user's line that called it.
 """
 
+import functools
 from collections.abc import Sequence
 
 from autograder import limits, trace
@@ -12,6 +13,7 @@ from autograder.ptx import syntax
 from autograder.ptx.declarations import plain_name
 from autograder.ptx.syntax import Function, Instruction, Integer, Label, Name, PtxError
 from autograder.simulator import state
+from autograder.simulator.lowering import hosted
 from autograder.simulator.lowering.calls import CallGraph, parts_of
 from autograder.simulator.lowering.cursor import Cursor
 from autograder.simulator.lowering.frames import Frame, Storage
@@ -169,6 +171,11 @@ class _Inliner:
     def _external(
         self, cursor: Cursor, name: str, outputs: list[Parameter], inputs: list[Parameter]
     ) -> None:
+        if (kinds := hosted.signature(name)) and (len(inputs), len(outputs)) == (len(kinds), 1):
+            widths = (syntax.TYPE_BITS[kind] for kind in kinds)
+            values = [*map(functools.partial(self._parameters.read, cursor), inputs, widths)]
+            result = cursor.emit_one("hosted", (name.removeprefix(hosted.PREFIX),), 64, *values)
+            return self._parameters.access(cursor, "st", ("b64",), outputs[0], 0, [result])
         pointers = [self._parameters.read(cursor, parameter, 64) for parameter in inputs[:2]]
         if name == "vprintf" and len(inputs) == 2:
             cursor.emit("offer", (), [], [Integer(0), *pointers])

@@ -1,0 +1,16 @@
+"""The maths functions that clang's header leaves to the host's library, in double precision."""
+
+from autograder.simulator.codegen.lane import Lane, Type
+from autograder.simulator.instructions.rows import operation
+from autograder.simulator.lowering.graph import Op
+from autograder.simulator.lowering.hosted import SIGNATURES
+
+
+@operation("hosted", is_pure=True)
+def hosted(lane: Lane, op: Op) -> None:
+    [name] = op.modifiers
+    kinds = map(Type, SIGNATURES[name])
+    values = [lane.read(operand, kind) for operand, kind in zip(op.operands, kinds, strict=True)]
+    spoiled = lane.any_unset(*op.operands)
+    result = lane.code.call(f"@{name}", "double", *values)
+    lane.write(op.results[0], result, spoiled and spoiled.signed().resize(64))

@@ -1,0 +1,45 @@
+// What NVRTC has built in, beyond course_cuda.h. A whole program gets it from the host's headers.
+#pragma once
+#pragma clang system_header
+
+#define __CUDACC_RTC__ 1
+
+#ifdef NDEBUG
+#define assert(...) ((void)0)
+#else
+#define assert(...) ((__VA_ARGS__) ? (void)0 : __assertfail(#__VA_ARGS__, __FILE__, __LINE__, __func__, 1))
+#endif
+#define offsetof(TYPE, MEMBER) __builtin_offsetof(TYPE, MEMBER)
+
+typedef long clock_t;
+
+__device__ inline void* operator new(size_t, void* __at) noexcept { return __at; }
+__device__ inline void* operator new[](size_t, void* __at) noexcept { return __at; }
+__device__ inline void* operator new(size_t __bytes) { return malloc(__bytes); }
+__device__ inline void* operator new[](size_t __bytes) { return malloc(__bytes); }
+__device__ inline void operator delete(void* __at) noexcept { free(__at); }
+__device__ inline void operator delete[](void* __at) noexcept { free(__at); }
+__device__ inline void operator delete(void* __at, size_t) noexcept { free(__at); }
+__device__ inline void operator delete[](void* __at, size_t) noexcept { free(__at); }
+extern "C" __device__ inline void __cxa_pure_virtual() { __trap(); }
+
+namespace std {
+template <class T> struct remove_reference { typedef T type; };
+template <class T> struct remove_reference<T&> { typedef T type; };
+template <class T> struct remove_reference<T&&> { typedef T type; };
+template <class T> __COURSE_DEVICE constexpr typename remove_reference<T>::type&& move(T&& __a) noexcept {
+    return static_cast<typename remove_reference<T>::type&&>(__a);
+}
+template <class T> __COURSE_DEVICE constexpr T&& forward(typename remove_reference<T>::type& __a) noexcept {
+    return static_cast<T&&>(__a);
+}
+template <class T> class initializer_list {
+    const T* __first = nullptr;
+    size_t __count = 0;
+
+  public:
+    __COURSE_DEVICE constexpr size_t size() const { return __count; }
+    __COURSE_DEVICE constexpr const T* begin() const { return __first; }
+    __COURSE_DEVICE constexpr const T* end() const { return __first + __count; }
+};
+}  // namespace std
