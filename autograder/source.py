@@ -10,10 +10,10 @@ from autograder.findings import CourseError, Finding, KernelError
 
 # UTF-32's marks come first, since one of them starts with UTF-16's.
 _MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _DOCUMENTS = {b"%PDF": "a PDF", b"PK\x03\x04": "a zip or Word file", b"{\\rtf": "rich text (RTF)"}
 _BINARY = re.compile("[\x00-\x08\x0e-\x19]")
@@ -21,11 +21,13 @@ _BINARY = re.compile("[\x00-\x08\x0e-\x19]")
 # What word processors, PDFs and web pages put in place of ASCII.
 _TYPOGRAPHY = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2217": "*"}
 _TYPOGRAPHY |= dict.fromkeys("\u2010\u2011\u2013\u2212", "-")
-_STRING = r'"(?:\\.|[^"\\\n])*+"'
+# No literal starts at an escaped quote, or an unclosed one would take quadratic time.
+_STRING = r'(?<!\\)"(?:\\.|[^"\\\n])*+"'
+_PYTHON_STRING = rf"{_STRING}|(?<!\\)'(?:\\.|[^'\\\n])*+'"
 # By whether the language is Python: a comment, then a literal.
 _COMMENT_OR_LITERAL = {
     False: rf"(?P<comment>//[^\n]*|/\*.*?(?:\*/|\Z))|{_STRING}|'(?:\\.|[^'\\\n]){{1,8}}+'",
-    True: rf"(?P<comment>#[^\n]*|\"{{3}}.*?\"{{3}}|'{{3}}.*?'{{3}})|{_STRING}|'(?:\\.|[^'\\\n])*+'",
+    True: rf"(?P<comment>#[^\n]*|\"{{3}}.*?\"{{3}}|'{{3}}.*?'{{3}})|{_PYTHON_STRING}",
 }
 
 
@@ -42,7 +44,7 @@ def read(path: Path, most_bytes: int = limits.SOURCE_BYTES) -> str:
     for start, what in _DOCUMENTS.items():
         if data.startswith(start):
             raise _not_text(f"This file is {what}")
-    return _decode(data)
+    return decode(data)
 
 
 def clean(text: str, is_python: bool = False) -> str:
@@ -60,9 +62,9 @@ def clean(text: str, is_python: bool = False) -> str:
     return text
 
 
-def code_only(text: str) -> str:
-    """CUDA C with its comments and literals blanked, and everything else where it was."""
-    pattern = _COMMENT_OR_LITERAL[False]
+def code_only(text: str, is_python: bool = False) -> str:
+    """`text` with its comments and literals blanked, and everything else where it was."""
+    pattern = _COMMENT_OR_LITERAL[is_python]
     return re.sub(pattern, lambda m: re.sub(r"[^\n]", " ", m[0]), text, flags=re.DOTALL)
 
 
@@ -71,17 +73,24 @@ def without_comments(text: str, is_python: bool) -> str:
     return re.sub(pattern, lambda m: " " if m["comment"] else m[0], text, flags=re.DOTALL)
 
 
-def _decode(data: bytes) -> str:
+def decode(data: bytes) -> str:
+    encoding = encoding_of(data)
+    return data.removeprefix(codecs.BOM_UTF8).decode(encoding, "replace").removeprefix("\ufeff")
+
+
+def encoding_of(data: bytes) -> str:
+    """The name of a codec that neither drops nor adds a byte order mark."""
     for mark, encoding in _MARKS:
         if data.startswith(mark):
-            return data.decode(encoding, errors="replace")
+            return encoding
     for zeros, encoding in ((data[1::2], "utf-16-le"), (data[::2], "utf-16-be")):
         if zeros.count(0) > 0.6 * len(zeros) > 0:
-            return data.decode(encoding, errors="replace")
+            return encoding
     try:
-        return data.decode("utf-8-sig")
+        data.decode()
     except UnicodeDecodeError:
-        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", errors="replace")
+        return "cp1252"
+    return "utf-8"
 
 
 def _plain(character: str) -> str:

@@ -10,7 +10,9 @@ from autograder import limits, magic_line, source
 from autograder.exercise import Exercise
 from autograder.findings import CourseError, Finding, KernelError
 
-_MAGIC = re.compile(r"\s*%%(cuda|numba|launch)\b(.*)")
+KINDS = ("cuda", "numba", "launch")  # the magics whose cells hold answers
+# Colab's forms put a `#@title` line above the magic.
+_MAGIC = re.compile(r"(?:\s|#[^\n]*)*+%%(\w+)([^\n]*)\n?")
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,12 @@ class Submission:
     text: str
     launch: str | None = None
     options: Sequence[str] = ()  # for the CUDA compiler
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str
+    is_code: bool
 
 
 def track_of(path: Path) -> str | None:
@@ -75,32 +83,47 @@ def as_in_cell(body: str) -> str:
     return "\n" + body
 
 
-def _cells(exercise: Exercise, path: Path) -> dict[str, Submission]:
-    """For each kind of cell, the last that differs from its starter."""
-    found: dict[str, Submission] = {}
-    for text in _code_cells(path):
-        # Colab's forms put a `#@title` line above the magic.
-        first, _, body = re.sub(r"\A(?:\s|#[^\n]*)*+", "", text).partition("\n")
-        if not (match := _MAGIC.fullmatch(first.rstrip())):
-            continue
-        try:
-            line = magic_line.parse(match[2])
-        except CourseError as error:
-            if exercise.id not in map(magic_line.exercise_id, match[2].split()):
-                continue
-            raise KernelError(Finding("bad-answer", "wrong magic line", str(error))) from None
-        is_wanted = match[1] not in found or not is_starter(exercise, match[1], body)
-        if is_wanted and magic_line.exercise_id(line.exercise) == exercise.id:
-            found[match[1]] = Submission(match[1], as_in_cell(body), options=line.options)
-    return found
-
-
-def _code_cells(path: Path) -> list[str]:
+def cells_of(notebook: str) -> list[Cell]:
+    """Of any nbformat version, valid or not. Raises `KernelError` if they cannot be found."""
     try:
-        cells = json.loads(source.read(path, limits.NOTEBOOK_BYTES))["cells"]
+        whole = json.loads(notebook, strict=False)
+        sheets = [whole] if "cells" in whole else whole["worksheets"]
         return [
-            "".join(cell.get("source", "")) for cell in cells if cell.get("cell_type") == "code"
+            Cell("".join(c.get("source") or c.get("input") or ""), c.get("cell_type") == "code")
+            for sheet in sheets
+            for c in sheet["cells"]
         ]
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         message = "This file is not a whole notebook. Was it cut short? Save or download it again."
         raise KernelError(Finding("bad-answer", "damaged notebook", message)) from None
+
+
+def split_magic(cell: str) -> tuple[str, str, str]:
+    """A cell's magic, the rest of that line, and its body. Without a magic, all of it is body."""
+    match = _MAGIC.match(cell)
+    return (match[1], match[2].strip(), cell[match.end() :]) if match else ("", "", cell)
+
+
+def is_named(exercise: Exercise, word: str) -> bool:
+    """Whether a word on a magic's line stands for `exercise`, whose id need not be like `ex03`."""
+    stem = re.split(r"[_.]", word)[0]
+    return stem.casefold() == exercise.id.casefold() or magic_line.exercise_id(word) == exercise.id
+
+
+def _cells(exercise: Exercise, path: Path) -> dict[str, Submission]:
+    """For each kind of cell, the last that differs from its starter."""
+    found: dict[str, Submission] = {}
+    for cell in cells_of(source.read(path, limits.NOTEBOOK_BYTES)):
+        kind, arguments, body = split_magic(cell.text)
+        if not cell.is_code or kind not in KINDS:
+            continue
+        try:
+            line = magic_line.parse(arguments)
+        except CourseError as error:
+            if not any(is_named(exercise, word) for word in arguments.split()):
+                continue
+            raise KernelError(Finding("bad-answer", "wrong magic line", str(error))) from None
+        is_wanted = kind not in found or not is_starter(exercise, kind, body)
+        if is_wanted and is_named(exercise, line.exercise):
+            found[kind] = Submission(kind, as_in_cell(body), options=line.options)
+    return found
