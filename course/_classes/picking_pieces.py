@@ -1,0 +1,144 @@
+"""Cuts a notebook or a text into the pieces of code that may be answers. Nothing is run."""
+
+import ast
+import contextlib
+import functools
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from autograder import magic_line, source, submission
+from autograder.findings import CourseError
+from autograder.submission import KINDS, Cell
+from course._classes.intake_files import File
+
+_EXERCISE = re.compile(r"(?<![^\W_])ex(?:ercise)?[ _-]?(\d{1,3})(?!\d)", re.IGNORECASE)
+_HEADING = re.compile(r'\s*(?://|#|/\*+|""")\s*(ex\d{1,3}):')  # how every starter begins
+_C_FILE = re.compile(r"\.(cu|cuh|c|cc|cpp|h|hpp)(\.txt)?$", re.IGNORECASE)
+_C_KERNEL = re.compile(r"\b__global__\b([^;{}]{0,2000}+)(\{?)")
+_JIT = re.compile(r"@\s*+(\w++\.){0,3}jit\b|\bcuda\.jit\b")
+_FUNCTION = re.compile(r"\bdef\s++(\w++)")
+_LAUNCH = re.compile(r"\bdef\s++launch\s*+\(([^)]{0,2000}+)")
+_LONG_STRING = re.compile(r"""("{3}|'{3})(.*?)(?:\1|\Z)""", re.DOTALL)
+_PYTHON_LINE = re.compile(r"(?m)^[ \t]*+(?:import \w|from [\w.]++ import |\w++ *+= *+r?['\"]{3})")
+
+# A notebook saved as a script: by Jupyter, by Colab or jupytext, and by copying its cells.
+_CALLED_MAGIC = re.compile(r"(?m)^get_ipython\(\)\.run_cell_magic(\('(?:cuda|numba|launch)', .*)")
+_COMMENTED_MAGIC = re.compile(r"(?m)^# %%(?:cuda|numba|launch)\b.*(?:\n#(?! %%).*)*+")
+_PLAIN_MAGIC = re.compile(r"(?m)^%%(?:cuda|numba|launch)\b.*(?:\n(?!%%|%marks|# %%).*)*+")
+
+
+@dataclass(frozen=True, eq=False)
+class Piece:
+    file: File
+    position: int  # in its file
+    place: str  # "Cell 5 of lab1.ipynb"
+    kind: str  # one of `KINDS`
+    text: str
+    magic: str = ""  # what follows `%%cuda`
+    is_code: bool = True
+
+    @functools.cached_property
+    def labels(self) -> set[str]:
+        """The exercises that its magic line names, or else its file's name, or else its heading."""
+        words = re.findall(r"\S+", re.sub(r"(?<!\S)-\S*(\s+\d+\b)?|#.*", "", self.magic[:1000]))
+        if named := {name for word in words if (name := magic_line.exercise_id(word))}:
+            return named
+        names = [] if ".ipynb" in self.file.path[-1].lower() else self.file.path[::-1]
+        heading = _HEADING.match(submission.split_magic(self.text)[2])
+        for text in (*names[:1], heading[1] if heading else "", *names[1:]):
+            if numbers := _EXERCISE.findall(text):
+                return {f"ex{int(number):02}" for number in numbers}
+        return set()
+
+    @functools.cached_property
+    def kernels(self) -> set[str]:
+        """Those it defines, or for a launch those it takes. It may hold other names too."""
+        code = source.code_only(self.text, self.kind != "cuda")
+        if self.kind == "numba":
+            return set(_FUNCTION.findall(code))
+        if self.kind == "launch":
+            return set(re.findall(r"\w+", " ".join(_LAUNCH.findall(code))))
+        heads = " ".join(head for head, body in _C_KERNEL.findall(code) if body)
+        return set(re.findall(r"\b(\w++)\s*+\(", heads))
+
+    @property
+    def options(self) -> tuple[tuple[str, ...], list[str]]:
+        """The compiler's options on its magic line, and the words there that were refused."""
+        for line in (self.magic, f"ex00 {self.magic}"):
+            with contextlib.suppress(CourseError):
+                return magic_line.parse(line[:1000]).options, []
+        options: list[str] = []
+        refused = []
+        for word in re.findall(r"(?<!\S)-[^\s\"']+(?: +[^\s-]\S*)?", self.magic[:1000]):
+            try:
+                options += magic_line.parse(f"ex00 {word}").options
+            except CourseError:
+                refused.append(word.split()[0])
+        return tuple(options), refused
+
+
+def may_hold_answer(text: str) -> bool:
+    return any(word in text for word in ("__global__", "jit", "launch", "%%cuda", "%%numba"))
+
+
+def in_notebook(file: File, cells: Sequence[Cell]) -> list[Piece]:
+    pieces = []
+    for number, cell in enumerate(cells, 1):
+        place = f"Cell {number} of {file.name}"
+        magic, line, body = submission.split_magic(_with_line_feeds(cell.text))
+        body = submission.as_in_cell(body) if magic else body
+        if magic in KINDS:
+            pieces.append(Piece(file, number, place, magic, body, line, cell.is_code))
+        elif cell.is_code and magic != "exercise":
+            pieces += [Piece(file, number, place, *found) for found in _by_content(body)]
+    return pieces
+
+
+def in_text(file: File, text: str) -> list[Piece]:
+    text = _with_line_feeds(text)
+    pieces = []
+    for number, cell in enumerate(_cells_in(text)):
+        magic, line, body = submission.split_magic(cell)
+        place = f"The cell `%%{magic} {line[:40]}` in {file.name}"
+        pieces.append(Piece(file, number, place, magic, submission.as_in_cell(body), line))
+    if pieces:
+        return pieces
+    found = list(_by_content(text))
+    if not found and _C_FILE.search(file.name):
+        found = [("cuda", text)]
+    elif not found and file.name.lower().endswith(".py"):
+        found = [("numba", text)]
+    return [Piece(file, number, file.name, *each) for number, each in enumerate(found)]
+
+
+def _with_line_feeds(text: str) -> str:
+    return re.sub(r"\r\n?", "\n", text).removeprefix("\ufeff")
+
+
+def _cells_in(script: str) -> Iterator[str]:
+    for call in _CALLED_MAGIC.findall(script):
+        with contextlib.suppress(SyntaxError, ValueError, TypeError, MemoryError, RecursionError):
+            magic, line, body = ast.literal_eval(call)
+            yield f"%%{magic} {line}\n{body}"
+    for commented in _COMMENTED_MAGIC.findall(script):
+        cell = re.sub(r"(?m)^# ?", "", commented)
+        if may_hold_answer(cell.partition("\n")[2]):  # or the magic alone was commented out
+            yield cell
+    yield from _PLAIN_MAGIC.findall(script)
+
+
+def _by_content(text: str) -> Iterator[tuple[str, str]]:
+    """The kind and the text of whatever has no magic line to go by."""
+    if not may_hold_answer(text):
+        return
+    if "__global__" in text and not _PYTHON_LINE.search(text):
+        yield "cuda", text
+        return
+    for match in _LONG_STRING.finditer(text):  # as for CuPy's RawKernel
+        if "__global__" in match[2]:
+            yield "cuda", "\n" * text.count("\n", 0, match.start()) + match[2]
+    if _JIT.search(text):
+        yield "numba", text
+    elif _LAUNCH.search(text):
+        yield "launch", text
