@@ -13,7 +13,7 @@ _DIGEST_BYTES = 32
 
 def remembered(kind: str, key: Sequence[str], make: Callable[[], bytes]) -> bytes:
     """What `make` returned for this key before, or else now. A damaged entry is made again."""
-    path = Path(_folder(), kind, hashlib.sha256("\0".join(key).encode()).hexdigest()[:32])
+    path = Path(folder(), kind, hashlib.sha256("\0".join(key).encode()).hexdigest()[:32])
     with contextlib.suppress(OSError):
         stored = path.read_bytes()
         if stored[:_DIGEST_BYTES] == hashlib.sha256(stored[_DIGEST_BYTES:]).digest():
@@ -24,9 +24,9 @@ def remembered(kind: str, key: Sequence[str], make: Callable[[], bytes]) -> byte
     return value
 
 
-def _folder() -> str:
-    if folder := os.environ.get("COURSE_CACHE"):
-        return folder
+def folder() -> str:
+    if chosen := os.environ.get("COURSE_CACHE"):
+        return chosen
     import platformdirs
 
     return platformdirs.user_cache_dir("cuda-course", appauthor=False)

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from autograder import full_size, scoring, source
+from autograder import full_size, sandbox, scoring, source
 from autograder.devices.gpu.remote import Gpu, NoGpu, open_gpu, require_gpu
 from autograder.exercise import Case, Exercise
 from autograder.findings import CourseError, KernelError, errors_among
@@ -28,6 +28,7 @@ def grade(exercise: Exercise, submission: Submission, settings: Settings) -> Rep
         text = source.clean(submission.text, is_python=track != "cuda")
         report = replace(report, source=text)
         with contextlib.ExitStack() as stack:
+            stack.callback(sandbox.forget_the_answer)
             launch = None
             launch_text = submission.launch or ""
             if launch_text.strip() and not is_starter(exercise, "launch", launch_text):

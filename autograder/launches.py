@@ -9,7 +9,7 @@ import numpy as np
 from autograder.exercise import call_with
 from autograder.findings import Finding, KernelError
 
-_MOST_LAUNCHES = 1000
+MOST_LAUNCHES = 1000
 
 
 @dataclass(frozen=True)
@@ -43,8 +43,8 @@ class _Recorder:
         self._name, self._launches = name, launches
 
     def __call__(self, grid: Any, block: Any, args: Any, shared_mem: Any = 0) -> None:
-        if len(self._launches) >= _MOST_LAUNCHES:
-            message = f"launch() makes more than {_MOST_LAUNCHES:,} launches. Does its loop end?"
+        if len(self._launches) >= MOST_LAUNCHES:
+            message = f"launch() makes more than {MOST_LAUNCHES:,} launches. Does its loop end?"
             raise KernelError(Finding("limit", "too many launches", message))
         if not isinstance(args, tuple | list):
             raise TypeError("the kernel's arguments must be a tuple")

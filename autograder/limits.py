@@ -16,6 +16,15 @@ PYTHON_SECONDS = 20  # the same for Numba, whose answer can also loop or block o
 CHILD_MEMORY_BYTES = 2 * GIB
 GPU_SECONDS = 8  # on the wall, for one full-size run; a slow honest one takes under 1
 GPU_CHILD_BYTES = 8 * GIB
+PROCESSES = 8  # that an answer's Python may have at once, with its own
+REPLY_BYTES = 256 * MIB  # of arrays from an answer's Python; a simulated case has a few
+
+# In the sandbox, Linux itself enforces these. docs/isolation.md states them.
+THREADS = 64  # of all its processes together
+FILE_BYTES = 32 * MIB
+SCRATCH_BYTES = 64 * MIB  # in /tmp, and again in /dev/shm
+OPEN_FILES = 256
+ADDRESS_SPACE_BYTES = 8 * GIB  # that an answer's Python may map, used or not
 
 MAX_STEPS = 1_000_000_000  # per block; one to three seconds of simulation
 OUTPUT_BYTES = 1 * MIB  # per launch: the size of CUDA's own printf buffer

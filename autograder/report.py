@@ -9,6 +9,14 @@ from autograder.findings import Finding
 
 SCHEMA = 1
 LineCounters = Mapping[str, Mapping[int, int]]  # counter → source line → count
+# Those that a trace shows, on either track.
+# The first three of each space are in the order of the events LOAD, STORE and UPDATE.
+COUNTERS = (
+    *("global_load_requests", "global_store_requests", "global_atomics"),
+    *("shared_load_requests", "shared_store_requests", "shared_atomics"),
+    *("global_load_sectors", "global_store_sectors", "shared_bank_conflicts", "barriers"),
+    "accesses_per_thread",
+)
 
 
 def totals(launches: Sequence[LineCounters]) -> dict[str, int]:

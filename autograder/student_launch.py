@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from autograder import limits
+from autograder import limits, replies
 from autograder.exercise import Case, Exercise
 from autograder.findings import Finding, KernelError
-from autograder.isolation import LAUNCHER, ChildDied, Overrun, Worker
-from autograder.jobs import Job, unpack_launch
+from autograder.isolation import LAUNCHER, ChildDied, Nonsense, Overrun, Worker
+from autograder.jobs import Job
 from autograder.launches import Launch
 
 
@@ -24,10 +24,13 @@ class StudentLaunch:
                 shapes={name: array.shape for name, array in job.arrays.items()},
                 sizes=case.sizes,
             )
-            launches = [*map(unpack_launch, reply)]
+            launches = replies.launches(reply, self._exercise.kernels, job)
         except Overrun as overrun:
             message = f"launch() was stopped at its limit of {overrun}. Does its loop end?"
             raise KernelError(Finding("limit", "launch does not finish", message)) from None
+        except Nonsense:
+            message = "The launch file sent the grader something other than its launches."
+            raise KernelError(Finding("crash", "launch failed", message)) from None
         except ChildDied:
             message = "The launch file ended its process before launch() had returned."
             raise KernelError(Finding("crash", "launch failed", message)) from None

@@ -1,5 +1,6 @@
 """What differs between the languages that an answer can be written in."""
 
+import hashlib
 import importlib.metadata
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -7,7 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from autograder import limits, toolchain
+from autograder import limits, replies, sandbox, toolchain
 from autograder.devices.gpu.facts import Binary, Properties
 from autograder.exercise import Exercise
 from autograder.findings import CourseError, Finding, KernelError
@@ -16,6 +17,7 @@ from autograder.isolation import (
     NUMBA_COMPILER,
     SIMULATOR,
     ChildDied,
+    Nonsense,
     Overrun,
     Worker,
     worker,
@@ -30,6 +32,11 @@ _EXITED = Finding(
     "crash",
     "the answer ended its process",
     "The answer's Python ended the process that ran it, by os._exit() or a crash.",
+)
+_MEDDLED = Finding(
+    "crash",
+    "the answer disturbed the grader",
+    "The process that ran the answer's Python sent the grader something that is no result.",
 )
 
 
@@ -61,6 +68,7 @@ class CudaAnswer:
             job,
             settings,
             count,
+            Result.unpack,
         )
 
     def compile_for(self, gpu: Properties, job: Job) -> Binary:
@@ -89,10 +97,15 @@ class NumbaAnswer:
         self._child = Worker(NUMBA)
 
     def simulate(self, job: Job, settings: Settings, count: bool) -> Result:
+        def unpack(reply: Any) -> Result:
+            return replies.result(reply, job, count)
+
         try:
             return _simulate(
-                self._child, self._request, limits.PYTHON_SECONDS, job, settings, count
+                self._child, self._request, limits.PYTHON_SECONDS, job, settings, count, unpack
             )
+        except Nonsense:
+            return Result((_MEDDLED,))
         except ChildDied:
             return Result((_EXITED,))
 
@@ -105,12 +118,14 @@ class NumbaAnswer:
         child = Worker(NUMBA_COMPILER)
         try:
             reply = child.call(limits.LIBRARY_COMPILE_SECONDS, **self._request, **request)
+            return replies.binary(reply, types)
+        except Nonsense:
+            raise KernelError(_MEDDLED) from None
         except Overrun as overrun:
             message = f"Numba's compiler was stopped at its limit of {overrun}."
             raise KernelError(Finding("limit", "compiling does not finish", message)) from None
         finally:
             child.close()
-        return Binary(reply["image"], reply["symbols"], track="numba")
 
     def close(self) -> None:
         self._child.close()
@@ -127,19 +142,27 @@ def _simulate(
     job: Job,
     settings: Settings,
     count: bool,
+    unpack: Callable[[Any], Result],
 ) -> Result:
     seconds *= max(1, min(settings.max_steps, 2**62) / limits.MAX_STEPS)
     request = request | {
-        "seed": settings.seed,
+        "seed": _schedule_seed(settings.seed),
         "max_steps": settings.max_steps,
         "count": count,
         "draw": settings.draw,
     }
     try:
-        return Result.unpack(child.call(seconds, job=job.pack(), **request))
+        return unpack(child.call(seconds, job=job.pack(), **request))
     except Overrun as overrun:
         message = f"The answer was stopped at the limit of {overrun} for one case."
         return Result((Finding("limit", "too much work", message),))
+
+
+def _schedule_seed(seed: int) -> int:
+    """Orders the blocks and warps, and tells a child nothing of a secret seed."""
+    if not (seed and sandbox.is_confined()):  # 0 is the default, and no secret
+        return seed
+    return int.from_bytes(hashlib.sha256(f"schedule {seed:x}".encode()).digest()[:2])
 
 
 TRACKS: dict[str, Callable[[Exercise, str, Sequence[str]], Answer]] = {

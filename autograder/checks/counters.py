@@ -17,21 +17,16 @@ from autograder.native import (
     lowest_bit,
     record,
 )
+from autograder.report import COUNTERS
 from autograder.trace import REGION_SHIFT, WARP_SIZE, Launch, Profile, Rows, row_at, site_at
 
 SECTOR_BYTES = 32  # the unit in which global memory is fetched
 BANK_BYTES = 4
 BANKS = 32
 
-# The first three of each space are in the order of the events LOAD, STORE and UPDATE.
-_NAMES = (
-    *("global_load_requests", "global_store_requests", "global_atomics"),
-    *("shared_load_requests", "shared_store_requests", "shared_atomics"),
-    *("global_load_sectors", "global_store_sectors", "shared_bank_conflicts", "barriers"),
-    "accesses_per_thread",
-)
+# Places in COUNTERS.
 _GLOBAL, _SHARED, _SECTORS, _CONFLICTS, _BARRIERS, _ACCESSES = 0, 3, 6, 8, 9, 10
-_COLUMNS = len(_NAMES)
+_COLUMNS = len(COUNTERS)
 _COUNTER = record(
     sites="i8",
     spaces="i8",  # by region: 1 + _GLOBAL or _SHARED, or 0
@@ -80,7 +75,7 @@ class Counters:
         """Each counter's lines. Those of `accesses_per_thread` are the busiest thread's."""
         counts = {
             name: +Counter(dict(zip(self._lines.tolist(), column.tolist(), strict=True)))
-            for name, column in zip(_NAMES, self._counts.T, strict=True)
+            for name, column in zip(COUNTERS, self._counts.T, strict=True)
         }
         counts["divergent_branches"] = Counter(profile.divergent_branches)
         return counts | {"flops": Counter(profile.flops)}

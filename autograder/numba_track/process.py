@@ -18,8 +18,10 @@ from autograder.numba_track import answer, functions, internals, intrinsics
 from autograder.numba_track.device import Device, Outcome
 from autograder.numba_track.functions import Jitted
 from autograder.numba_track.program import Program
+from autograder.numba_track.seal import Seal
 from autograder.sketch import sketching
 
+_seal = functools.cache(Seal)  # made before the first answer
 _REPLACEMENTS = {
     **{f"numba.cuda.{name}": value for name, value in intrinsics.NAMES.items()},
     "numba.cuda.jit": functions.jit,
@@ -34,9 +36,13 @@ def handle(
     source: str, signatures: dict[str, str], job: Any, seed: int, max_steps: int, count: bool
 ) -> Any:
     _prepare_numba()
+    check_seal = _seal().check
     with answer.detached() as output:
-        program, module = _load(source, answer.FILE_NAME, seed, max_steps)
-        result = _run(program, module, signatures, Job.unpack(job), seed, max_steps, count)
+        try:
+            program, module = _load(source, answer.FILE_NAME, seed, max_steps)
+            result = _run(program, module, signatures, Job.unpack(job), seed, max_steps, count)
+        finally:
+            check_seal()
     return Result(result.findings, result.arrays, output.getvalue(), result.counters).pack()
 
 

@@ -44,6 +44,8 @@ _NUMPY_ALLOCATORS = {
 _ONLY_IN_MATH = {"sqrt", "exp", "floor", "ceil"}
 _KNOWN_PACKAGES = {"builtins", "math", "cmath", "operator", "_operator", "numpy", "numba"}
 _HOST_CUDA = {"to_device", "device_array", "device_array_like", "synchronize", "stream", "event"}
+# These lead to an array's data, past the checks.
+_OUR_OWN_ATTRIBUTES = {"memory", "__dict__", "__getattribute__", "__globals__", "__self__"}
 _MISSING = object()
 _INDICES = (running.thread_index, running.block_index, running.block_shape, running.grid_shape)
 
@@ -146,6 +148,8 @@ class Inspection(ast.NodeVisitor):
             self.refusals.append(stops.unsupported(f"cuda.{node.attr}", node.lineno))
         elif module and not hasattr(owner, node.attr):
             self._doubt(node, f"{module} has no `{node.attr}`.")
+        elif owner is _MISSING and node.attr in _OUR_OWN_ATTRIBUTES:
+            self._refuse(node, f"`.{node.attr}`", "No array on a GPU has it.")
         self.generic_visit(node)
 
     def visit_Name(self, node: ast.Name) -> None:

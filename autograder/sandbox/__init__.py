@@ -1,46 +1,72 @@
-"""Keeps the children that see a student's text away from everything else on this machine."""
+"""Keeps the children that see a student's text away from everything else on this machine.
 
-import os
-import shutil
-import subprocess
+After `confine`, each child is forked from a warm template that lives under bubblewrap:
+
+    this process ─ bwrap ─ template ─ child, for one answer
+"""
+
 import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from autograder import cache, isolation
+from autograder.isolation.children import Spawned
+from autograder.sandbox import environment
+
 _UNPROTECTED = (
-    "Until then answers run with your rights: one could read the solutions, the seed, the "
-    "gradebook and classmates' work, change your files, and use the network. The limits on time "
-    "and memory still hold."
+    "Without it, answers run with your rights: one could read the solutions, the seed, the "
+    "gradebook and classmates' work, change or delete your files, and through them reach the "
+    "network. The limits on time and memory still hold, unless an answer attacks the grader."
 )
-prefix: list[str] = []
 
 
 def problem() -> str | None:
     """Why bubblewrap cannot be used here, the fix, and what is unprotected without it."""
     if sys.platform != "linux":
-        return f"bubblewrap exists only for Linux, so grade there if you can. {_UNPROTECTED}"
-    if not shutil.which("bwrap"):
-        return f"bubblewrap is not installed: run `sudo apt install bubblewrap`. {_UNPROTECTED}"
-    trial = subprocess.run([*_command([]), sys.executable, "-c", ""], capture_output=True)
-    if trial.returncode:
-        said = trial.stderr.decode(errors="replace").strip()
-        return f"bubblewrap cannot make a sandbox here ({said}). {_UNPROTECTED}"
+        return (
+            "bubblewrap, the sandbox, exists only for Linux: grade on Linux, in a virtual machine "
+            f"if need be. {_UNPROTECTED}"
+        )
+    from autograder.sandbox import bubblewrap
+
+    try:
+        bubblewrap.find()
+    except bubblewrap.Unusable as why:
+        return f"{why} {_UNPROTECTED}"
     return None
 
 
 def confine(hidden: Sequence[Path]) -> None:
-    """From now on, this process's children run in a sandbox, to which `hidden` is unseen."""
-    if not problem():
-        prefix[:] = _command(hidden)
+    """From now on, this process's children run in a sandbox, to which `hidden` is unseen.
+
+    Where there is a `problem`, they still get a clean environment and what limits can be set.
+    """
+    isolation.close_workers()
+    if sys.platform == "linux":
+        from autograder.sandbox import bubblewrap, templates
+
+        try:
+            found = bubblewrap.find()
+        except bubblewrap.Unusable:
+            found = None
+        paths = [path.absolute() for path in (*hidden, Path(cache.folder()))]
+        isolation.Worker.confined_start = templates.Templates(found, paths).start
+    else:
+        isolation.Worker.confined_start = _spawn
 
 
-def _command(hidden: Sequence[Path]) -> list[str]:
-    from autograder.sandbox import mounts
+def is_confined() -> bool:
+    return isolation.Worker.confined_start is not None
 
-    return [
-        *("bwrap", "--unshare-all", "--cap-drop", "ALL", "--die-with-parent", "--clearenv"),
-        *("--setenv", "PYTHONPATH", os.environ.get("PYTHONPATH", "")),
-        *("--setenv", "OPENBLAS_NUM_THREADS", "1", "--setenv", "HOME", "/tmp"),
-        *("--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp", "--chdir", "/tmp"),
-        *mounts.arguments(mounts.shown(), hidden),
-    ]
+
+def forget_the_answer() -> None:
+    """Ends the children that have seen it, where new ones cost little."""
+    if is_confined() and sys.platform == "linux":
+        isolation.close_workers(isolation.COMPILER, isolation.SIMULATOR)
+
+
+def _spawn(module: str) -> Spawned:
+    variables = environment.cleaned(tempfile.gettempdir(), module == isolation.GPU)
+    # With no sandbox the cache is within an answer's reach anyway.
+    return Spawned(module, environment=variables | {"COURSE_CACHE": cache.folder()})

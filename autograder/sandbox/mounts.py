@@ -7,9 +7,10 @@ import sysconfig
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+from autograder.sandbox.environment import search_path
 from autograder.toolchain import installations
 
-_OUR_CODE = Path(__file__).parent.parent
+OUR_CODE = Path(__file__).parent.parent
 _SYSTEM = (
     *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"),
     *("/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/etc/fonts"),
@@ -17,16 +18,17 @@ _SYSTEM = (
 _IN_A_PREFIX = ("bin", "lib", "lib64", "pyvenv.cfg")  # a prefix may be a folder with other uses
 
 
-def shown() -> list[Path]:
+def shown(is_for_gpu: bool = False) -> list[Path]:
     """The system, the interpreter, the installed packages, CUDA's compiler and this package."""
     prefixes = {sys.prefix, sys.exec_prefix, sys.base_prefix, sys.base_exec_prefix}
-    paths = [*map(Path, _SYSTEM), Path(sys.executable), _OUR_CODE, *package_folders()]
+    paths = [*map(Path, _SYSTEM), Path(sys.executable), OUR_CODE, *package_folders()]
     paths += [Path(prefix, name) for prefix in sorted(prefixes) for name in _IN_A_PREFIX]
     paths += [Path(sysconfig.get_path(name)) for name in ("stdlib", "platstdlib")]
     for found in installations.find():
         paths += [found.library.parent, found.library, *found.include_folders]
-    libraries = map(Path, os.environ.get("LD_LIBRARY_PATH", "").split(os.pathsep))
-    paths += [folder for folder in libraries if folder.is_absolute() and _has(folder, "*.so*")]
+    paths += [folder for folder in search_path("LD_LIBRARY_PATH") if _has(folder, "*.so*")]
+    if is_for_gpu:
+        paths += [Path("/sys"), *search_path("PYTHONPATH")]
     return [path.absolute() for path in dict.fromkeys(paths) if os.path.exists(path)]  # noqa: PTH110
 
 
@@ -48,13 +50,18 @@ def arguments(visible: Sequence[Path], hidden: Iterable[Path]) -> list[str]:
     def shows_through(path: Path) -> bool:
         return next((is_shown[outer] for outer in path.parents if outer in is_shown), False)
 
+    def way_to(path: Path) -> list[str]:
+        """The folders that bwrap would make by itself are closed to other users."""
+        missing = [p for p in path.parents[-2::-1] if not (shows_through(p) or is_shown.get(p))]
+        return [word for folder in missing for word in ("--dir", str(folder))]
+
     mounts: list[str] = []
     seals: list[str] = []
     for path in sorted(is_shown):
         if is_shown[path] == shows_through(path) or not os.path.exists(path):  # noqa: PTH110
             continue
         if is_shown[path]:
-            mounts += ["--ro-bind", str(path), str(path)]
+            mounts += [*way_to(path), "--ro-bind", str(path), str(path)]
         elif path.is_dir():
             mounts += ["--tmpfs", str(path)]
             seals += ["--remount-ro", str(path)]
@@ -62,13 +69,13 @@ def arguments(visible: Sequence[Path], hidden: Iterable[Path]) -> list[str]:
             mounts += ["--ro-bind", os.devnull, str(path)]
     for link in sorted({link for path in visible for link in _links_on_the_way(path)}):
         if not shows_through(link):
-            mounts += ["--symlink", str(link.readlink()), str(link)]
+            mounts += [*way_to(link), "--symlink", str(link.readlink()), str(link)]
     return mounts + seals
 
 
 def _ours_to_hide() -> Iterator[Path]:
     """A wheel keeps the exercises and solutions in `course`; a checkout, beside this package."""
-    root, folders = _OUR_CODE.resolve().parent, package_folders()
+    root, folders = OUR_CODE.resolve().parent, package_folders()
     if root not in map(Path.resolve, folders):
         yield root
     for prefix in {sys.prefix, sys.base_prefix, "/usr", "/usr/local"}:

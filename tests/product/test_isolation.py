@@ -1,6 +1,8 @@
 """A child that misbehaves costs only itself."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -20,6 +22,10 @@ def handle(do, data=None):
     if do == "hog":
         data = bytearray(b"x") * (300 << 20)
         time.sleep(1000)
+    if do == "give way":  # for longer than a child may be blocked
+        os.sched_setaffinity(0, [data]), os.nice(19)
+        end = time.monotonic() + 1.5
+        while time.monotonic() < end: pass
     if do == "exit":
         os._exit(3)
     if do == "fail":
@@ -73,3 +79,16 @@ def test_a_cache_that_cannot_be_written_only_costs_time(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("COURSE_CACHE", str(tmp_path / "file"))
     assert cache.remembered("k", ["key"], lambda: b"made") == b"made"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it pins processes to a core")
+def test_waiting_for_a_busy_processor_is_no_overrun(child):
+    core = min(os.sched_getaffinity(0))
+    spin = f"import os\nos.sched_setaffinity(0, [{core}])\nprint(flush=True)\nwhile True: pass"
+    child.call(60, do="echo")
+    with subprocess.Popen([sys.executable, "-c", spin], stdout=subprocess.PIPE) as rival:
+        try:
+            rival.stdout.readline()
+            assert child.call(0.2, do="give way", data=core) == core
+        finally:
+            rival.kill()

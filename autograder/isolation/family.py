@@ -1,0 +1,50 @@
+"""A process and all that it has started, seen from outside."""
+
+import contextlib
+import sys
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import psutil
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float = 0  # of processor time
+    memory_bytes: int = 0  # resident
+    states: Sequence[str] = ()  # one for each process, the eldest first
+
+    @property
+    def is_dead(self) -> bool:
+        return psutil.STATUS_ZOMBIE in self.states[:1]
+
+
+def descendants(pid: int) -> list[psutil.Process]:
+    """A parent comes before its children. This reads every process on the machine."""
+    try:
+        return psutil.Process(pid).children(recursive=True)
+    except psutil.Error:
+        return []
+
+
+def usage(processes: Iterable[psutil.Process]) -> Usage:
+    seconds, memory, states = 0.0, 0, []
+    for process in processes:
+        with contextlib.suppress(psutil.Error), process.oneshot():
+            seconds += sum(process.cpu_times()[:4])  # with the children that it has waited for
+            memory += process.memory_info().rss
+            states.append(str(process.status()))
+    return Usage(seconds, memory, states)
+
+
+def is_at_work(before: Usage, now: Usage, eldest_only: bool) -> bool:
+    """Whether it computes, or would if the machine had a processor free."""
+    if sys.platform != "linux":  # where a sleeping process is said to be running too
+        return now.seconds > before.seconds
+    return psutil.STATUS_RUNNING in (now.states[:1] if eldest_only else now.states)
+
+
+def kill(processes: Iterable[psutil.Process]) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.Error):
+            process.kill()
