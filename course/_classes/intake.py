@@ -129,8 +129,9 @@ class _Sorting:
         return next((part for part in parts if not _NOBODY.fullmatch(part)), "")
 
     def _plain_labels(self, taken: dict[str, Label]) -> dict[str, Label]:
-        folders = _folders(self._files, 0) - taken.keys()
-        loose = [f for f in self._files if f.path[0] not in folders and f.path[0] not in taken]
+        files = [f for f in self._files if f.path[0] not in taken and f.path[0][0] != "."]
+        folders = _folders(files, 0)
+        loose = [file for file in files if file.path[0] not in folders]
         owners = {
             file.name: self._owner(file.name)
             for file in loose
@@ -146,7 +147,8 @@ class _Sorting:
 
     def _other_assignments(self, labels: dict[str, Label]) -> set[tuple[str, ...]]:
         """The paths `STUDENT/ASSIGNMENT` of nbgrader's layout, but for our assignment's."""
-        plain = [f for f in self._files if f.path[1:] and not labels[f.path[0]].student.platform]
+        tops = {top for top, label in labels.items() if not label.student.platform}
+        plain = [file for file in self._files if file.path[1:] and file.path[0] in tops]
         folders = {file.path[:2] for file in plain if file.path[2:] or file.is_folder}
         ours = {path for path in folders if path[1].casefold() == self._assignment}
         stamped = {file.path[1] for file in plain if file.path[2:] == (_TIMESTAMP,)}

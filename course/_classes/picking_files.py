@@ -1,6 +1,7 @@
 """Opens what one student handed in, by content and within limits, and says what would not open."""
 
 import io
+import itertools
 import re
 from collections.abc import Iterable
 from dataclasses import replace
@@ -16,6 +17,7 @@ FILE_BYTES = limits.NOTEBOOK_BYTES
 STUDENT_BYTES = 256 * limits.MIB  # all that is unpacked for one student
 CODE_BYTES = 2 * limits.MIB  # all that looks like an answer; the whole workbook has a tenth of it
 FILES = 2000  # for one student
+PIECES = 1000  # the whole workbook has 90
 ZIP_DEPTH = 3
 _JSON_VALUES = 2_000_000  # each costs up to 100 bytes once parsed
 _CELLS = 5000
@@ -47,6 +49,7 @@ class Reading:
         self.asides: list[str] = []  # of pictures, programs, data and notes
         self.has_code = False  # whether any notebook or source file was read
         self._bytes_left, self._code_left, self._files_left = STUDENT_BYTES, CODE_BYTES, FILES
+        self._pieces_left = PIECES
         self._read_all(files, 0)
 
     def _read_all(self, files: Iterable[File], depth: int) -> None:
@@ -86,15 +89,16 @@ class Reading:
             raise error(_TOO_LONG)
         text = source.decode(self._whole(file))
         pieces = picking_pieces.in_text(file, text)
-        if pieces and _PROSE.search(file.name):
+        first = next(pieces, None)
+        if first and _PROSE.search(file.name):
             raise Unreadable("is a document, not source code")
         if not text.strip():
             raise _NoWork("is empty")
-        if not pieces and (named := re.search(r"\.(ipynb|zip)\b", file.path[-1].lower())):
+        if not first and (named := re.search(r"\.(ipynb|zip)\b", file.path[-1].lower())):
             raise Unreadable(f"is not a whole {'zip' if named[1] == 'zip' else 'notebook'}")
-        if not pieces and not _is_named_as_work(file):
+        if not first and not _is_named_as_work(file):
             raise _NoWork("holds no kernel")
-        self._keep(pieces)
+        self._keep(itertools.chain([first] if first else [], pieces))
 
     def _read_zip(self, file: File, depth: int) -> None:
         if depth >= ZIP_DEPTH:
@@ -143,10 +147,13 @@ class Reading:
         self._bytes_left -= file.size
         return file.read(file.size + 1)  # reading past the end makes a zip check its sum
 
-    def _keep(self, pieces: list[Piece]) -> None:
+    def _keep(self, pieces: Iterable[Piece]) -> None:
         self.has_code = True
         for piece in pieces:
-            if len(piece.text.encode(errors="replace")) > limits.SOURCE_BYTES:
+            self._pieces_left -= 1
+            if self._pieces_left < 0:
+                raise Unreadable(f"is past the limit of {PIECES:,} cells and files of code")
+            if len(piece.text.encode()) > limits.SOURCE_BYTES:
                 self.failures.append(f"{piece.place} {_TOO_LONG}.")
             elif len(piece.text) > self._code_left:
                 raise Unreadable(f"is past the limit of {CODE_BYTES // limits.MIB} MiB of code")

@@ -15,10 +15,10 @@ from course._classes.intake_files import File
 _EXERCISE = re.compile(r"(?<![^\W_])ex(?:ercise)?[ _-]?(\d{1,3})(?!\d)", re.IGNORECASE)
 _HEADING = re.compile(r'\s*(?://|#|/\*+|""")\s*(ex\d{1,3}):')  # how every starter begins
 _C_FILE = re.compile(r"\.(cu|cuh|c|cc|cpp|h|hpp)(\.txt)?$", re.IGNORECASE)
-_C_KERNEL = re.compile(r"\b__global__\b([^;{}]{0,2000}+)(\{?)")
+_C_KERNEL = re.compile(r"\b__global__\b([^;{}]{0,1000}+)(\{?)")
 _JIT = re.compile(r"@\s*+(\w++\.){0,3}jit\b|\bcuda\.jit\b")
-_FUNCTION = re.compile(r"\bdef\s++(\w++)")
-_LAUNCH = re.compile(r"\bdef\s++launch\s*+\(([^)]{0,2000}+)")
+_FUNCTION = re.compile(r"(\bdevice *+= *+True[^)]{0,100}+\)\s*+)?\bdef\s++(\w++)")
+_LAUNCH = re.compile(r"\bdef\s++launch\s*+\(([^)]{0,1000}+)")
 _LONG_STRING = re.compile(r"""("{3}|'{3})(.*?)(?:\1|\Z)""", re.DOTALL)
 _PYTHON_LINE = re.compile(r"(?m)^[ \t]*+(?:import \w|from [\w.]++ import |\w++ *+= *+r?['\"]{3})")
 
@@ -56,7 +56,7 @@ class Piece:
         """Those it defines, or for a launch those it takes. It may hold other names too."""
         code = source.code_only(self.text, self.kind != "cuda")
         if self.kind == "numba":
-            return set(_FUNCTION.findall(code))
+            return {name for is_helper, name in _FUNCTION.findall(code) if not is_helper}
         if self.kind == "launch":
             return set(re.findall(r"\w+", " ".join(_LAUNCH.findall(code))))
         heads = " ".join(head for head, body in _C_KERNEL.findall(code) if body)
@@ -82,38 +82,36 @@ def may_hold_answer(text: str) -> bool:
     return any(word in text for word in ("__global__", "jit", "launch", "%%cuda", "%%numba"))
 
 
-def in_notebook(file: File, cells: Sequence[Cell]) -> list[Piece]:
-    pieces = []
+def in_notebook(file: File, cells: Sequence[Cell]) -> Iterator[Piece]:
     for number, cell in enumerate(cells, 1):
         place = f"Cell {number} of {file.name}"
-        magic, line, body = submission.split_magic(_with_line_feeds(cell.text))
+        magic, line, body = submission.split_magic(_tidied(cell.text))
         body = submission.as_in_cell(body) if magic else body
         if magic in KINDS:
-            pieces.append(Piece(file, number, place, magic, body, line, cell.is_code))
+            yield Piece(file, number, place, magic, body, line, cell.is_code)
         elif cell.is_code and magic != "exercise":
-            pieces += [Piece(file, number, place, *found) for found in _by_content(body)]
-    return pieces
+            yield from (Piece(file, number, place, *found) for found in _by_content(body))
 
 
-def in_text(file: File, text: str) -> list[Piece]:
-    text = _with_line_feeds(text)
-    pieces = []
-    for number, cell in enumerate(_cells_in(text)):
+def in_text(file: File, text: str) -> Iterator[Piece]:
+    text, number = _tidied(text), 0
+    for number, cell in enumerate(_cells_in(text), 1):
         magic, line, body = submission.split_magic(cell)
         place = f"The cell `%%{magic} {line[:40]}` in {file.name}"
-        pieces.append(Piece(file, number, place, magic, submission.as_in_cell(body), line))
-    if pieces:
-        return pieces
-    found = list(_by_content(text))
-    if not found and _C_FILE.search(file.name):
-        found = [("cuda", text)]
-    elif not found and file.name.lower().endswith(".py"):
-        found = [("numba", text)]
-    return [Piece(file, number, file.name, *each) for number, each in enumerate(found)]
+        yield Piece(file, number, place, magic, submission.as_in_cell(body), line)
+    if number:
+        return
+    for number, found in enumerate(_by_content(text), 1):
+        yield Piece(file, number, file.name, *found)
+    if not number and _C_FILE.search(file.name):
+        yield Piece(file, 1, file.name, "cuda", text)
+    elif not number and file.name.lower().endswith(".py"):
+        yield Piece(file, 1, file.name, "numba", text)
 
 
-def _with_line_feeds(text: str) -> str:
-    return re.sub(r"\r\n?", "\n", text).removeprefix("\ufeff")
+def _tidied(text: str) -> str:
+    """JSON can hold half a surrogate pair, which no file can."""
+    return re.sub(r"\r\n?", "\n", text.encode(errors="replace").decode()).removeprefix("\ufeff")
 
 
 def _cells_in(script: str) -> Iterator[str]:
@@ -135,9 +133,9 @@ def _by_content(text: str) -> Iterator[tuple[str, str]]:
     if "__global__" in text and not _PYTHON_LINE.search(text):
         yield "cuda", text
         return
-    for match in _LONG_STRING.finditer(text):  # as for CuPy's RawKernel
-        if "__global__" in match[2]:
-            yield "cuda", "\n" * text.count("\n", 0, match.start()) + match[2]
+    strings = (match for match in _LONG_STRING.finditer(text) if "__global__" in match[2])
+    for match in strings:  # as for CuPy's RawKernel
+        yield "cuda", "\n" * text.count("\n", 0, match.start()) + match[2]
     if _JIT.search(text):
         yield "numba", text
     elif _LAUNCH.search(text):

@@ -116,7 +116,7 @@ def _choose(
     )
     if len(fits) == 1:
         return fits[0], []
-    if not wanted and len(columns) == 1:
+    if not wanted and len(columns) == 1 and not _is_sibling(columns[0].title, assignment):
         note = f'No column is named after {assignment}, so "{columns[0].header}" was used.'
         return columns[0], [] if layout.platform == "moodle" else [note]
     if not columns:
@@ -128,6 +128,12 @@ def _choose(
             f"{sheet} has {trouble} {wanted or assignment}. Choose with --column from {names}."
         )
     )
+
+
+def _is_sibling(title: str, assignment: str) -> bool:
+    """As Lab 2 is of lab1."""
+    series = [word for word in folded(assignment) if not word.isdigit()]
+    return bool(series) and folded(title)[: len(series)] == series
 
 
 def _spaced(title: str) -> str:

@@ -12,7 +12,7 @@ from course._classes.sheets_table import Table
 NUMBER = re.compile(r"-?\d+(?:[.,]\d+)?")
 _CANVAS = re.compile(r"(?s)(?P<title>.*) \((?P<id>\d+)\)")
 _BLACKBOARD = re.compile(r"(?s)(?P<title>.*) \[(?P<points>[^\[\]]*)\] ?\|(?P<id>\w+)")
-_PARTICIPANT = re.compile(r"[^\W\d][^\d]*(\d+)")  # "Participant 12", "Teilnehmer/in12"
+_PARTICIPANT = re.compile(r"([^\W\d]\D*)(\d+)")  # "Participant 12", "Teilnehmer/in12"
 _MOODLE_ITEM = re.compile(r"(?s)[^:]+: (?P<title>.+) \([^()]+\)")  # "Assignment: Lab 1 (Real)"
 # Headers, as `folded` gives them, for a sheet whose shape is none of the platforms'.
 _LOGINS = re.compile(
@@ -52,6 +52,7 @@ class Layout:
     platform: str
     columns: list[Column]  # those that can take marks
     people: list[Person]
+    anonymous: str = ""  # Moodle's word for a student whose name is hidden
 
 
 def folded(text: str) -> list[str]:
@@ -104,10 +105,12 @@ class _Sheet:
             if "up to" not in m["points"]  # those are calculated
         ]
         first = found[0][0]
-        user = [*self._headed(re.compile("username")), min(2, first - 1)][0]
+        user = [*self._headed(re.compile("username")), min(2, max(first - 1, 0))][0]
         names = self._names() or [i for i in (1, 0) if i < user]
         ids = {line: self._text(line, user) for line in self._lines}
-        return Layout("blackboard", columns, self._people(ids, range(user, first)[:2], names))
+        return Layout(
+            "blackboard", columns, self._people(ids, [user, *range(user + 1, first)[:1]], names)
+        )
 
     def canvas(self) -> Layout | None:
         """Student, ID, SIS User ID, SIS Login ID, …, `Lab 1 (123)`, above a Points Possible row."""
@@ -124,15 +127,18 @@ class _Sheet:
             points = (number(self._text(line, index)) for line in above)
             possible = next((each for each in points if each is not None), None)
             columns.append(Column(index, m[0], m["title"], m["id"], possible))
-        logins = [i for i in range(key, first) if i == key or "id" in folded(self._headers[i])]
+        sis = [i for i in range(key, first) if "id" in folded(self._headers[i])]
+        logins = sorted({key, *sis, *self._logins()})
         return Layout("canvas", columns, self._people(ids, logins, self._names() or range(key)))
 
     def worksheet(self, name: str) -> Layout | None:
         """Moodle's, for one assignment: Identifier, Full name, …, Grade, Maximum Grade, …."""
-        if not self._mostly(0, _PARTICIPANT):
+        named = self._headed(re.compile("identifier"))
+        key = named[0] if named else 0
+        if not self._mostly(key, _PARTICIPANT):
             return None
-        matches = {line: _PARTICIPANT.fullmatch(self._text(line, 0)) for line in self._lines}
-        ids = {line: match[1] for line, match in matches.items() if match}
+        matches = {line: _PARTICIPANT.fullmatch(self._text(line, key)) for line in self._lines}
+        ids = {line: match[2] for line, match in matches.items() if match}
         values = [{self._text(line, i) for line in ids} for i in range(len(self._headers))]
         maxima = [
             i
@@ -143,15 +149,15 @@ class _Sheet:
         if self._headed(re.compile("scale|skala|bareme|escala")):
             raise CourseError(f"{name} is graded on a scale. Set the assignment to use points.")
         grades = self._headed(_GRADES) or [i - 1 for i in maxima[-1:]]
-        is_named = folded(self._headers[0]) == ["identifier"]
-        if not grades or not (is_named or grades[0] + 1 in maxima):
+        if not grades or not (named or grades[0] + 1 in maxima):
             return None
         grade = grades[0]
         points = number(min(values[grade + 1])) if grade + 1 in maxima else None
         names = self._names() or ([1] if grade > 2 else [])  # anonymous marking leaves them out
-        logins = [i for i in self._logins() if i]
+        logins = [i for i in self._logins() if i != key]
         column = Column(grade, self._headers[grade], "", "", points)
-        return Layout("moodle", [column], self._people(ids, logins, names))
+        word = next(match[1] for match in matches.values() if match)
+        return Layout("moodle", [column], self._people(ids, logins, names), word)
 
     def plain(self) -> Layout:
         """Moodle's gradebook export, which has no participant numbers, or anyone's own list."""

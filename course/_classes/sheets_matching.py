@@ -43,6 +43,8 @@ def match(students: Sequence[Student], layout: Layout) -> Matching:
             for key in filter(None, of_person(person)):
                 index[key].add(person)
         fits = {s: {person for key in of_student(s) for person in index[key]} for s in waiting}
+        if of_student is own_id and layout.platform == "moodle":
+            fits = {s: {p for p in fits[s] if _may_be(s, p, layout)} for s in fits}
         claims = Counter([*found.people.values(), *(p for each in fits.values() for p in each)])
         for student, people in fits.items():
             if len(people) == 1 and claims[person := next(iter(people))] == 1:
@@ -54,6 +56,14 @@ def match(students: Sequence[Student], layout: Layout) -> Matching:
         # Whoever has an id that the sheet lacks is not the namesake who is on it.
         waiting = [student for student in waiting if not fits[student] and not own_id(student)]
     return found
+
+
+def _may_be(student: Student, person: Person, layout: Layout) -> bool:
+    """Moodle names a group's folder as it does a student's, but with the group's number."""
+    ours, theirs = set(folded(student.name)), set(folded(" ".join(person.name)))
+    hidden = {*folded(layout.anonymous), "participant", person.platform_id}
+    is_alike = any(word in " ".join(ours) for word in theirs if not word.isdigit())
+    return is_alike or ours <= hidden or theirs <= hidden
 
 
 def _plain(login: str) -> str:

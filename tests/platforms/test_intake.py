@@ -201,3 +201,10 @@ def test_what_is_no_download_is_refused(tmp_path, content, cause):
     write(tmp_path, {"d.zip": content} if content else {})
     with pytest.raises(CourseError, match=cause):
         entries(tmp_path / "d.zip")
+
+
+def test_what_lies_beside_the_students_is_listed(tmp_path):
+    strays = [".cache/x.py", "grades.csv", "lab1.ipynb"]
+    write(tmp_path, dict.fromkeys(["alice/a.ipynb", *strays], SOLVED))
+    with open_submissions(tmp_path, "lab1") as found:
+        assert ([e.student.id for e in found.entries], found.strays) == (["alice"], strays)

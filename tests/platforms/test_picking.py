@@ -232,3 +232,27 @@ def test_every_shipped_solution_is_found_by_its_content_alone(work_of):
     exercises = [e for e in _catalog.everything() if e.id != "ex11"]  # ex10 has its kernel's name
     work = work_of({"all.ipynb": notebook(*map(solution, exercises))}, exercises=exercises)
     assert texts(work) == {e.id: solution(e).strip() for e in exercises}
+
+
+@pytest.mark.parametrize("is_notebook", [True, False])
+def test_the_whole_untouched_workbook_holds_only_starters(work_of, is_notebook):
+    exercises = _catalog.everything()
+    starters = {
+        f"{e.folder.name}_{kind}{path.suffix}": starter(e, kind)
+        for e in exercises
+        for kind, path in submission.starters(e).items()
+    }
+    files = {"all.ipynb": notebook(*starters.values())} if is_notebook else starters
+    work = work_of(files, exercises=exercises)
+    assert texts(work) == {e.id: starter(e).strip() for e in exercises}
+    assert not any(picked.submission.launch for picked in work.answers.values())
+
+
+def test_a_flood_of_cells_is_cut_off(work_of):
+    work = work_of({"a.txt": "%%cuda ex03\n" * 100_000})
+    assert work.is_unreadable and "limit of 1,000 cells" in work.problems[0]
+
+
+def test_half_a_surrogate_pair_does_not_reach_the_grader(work_of):
+    work = work_of({"a.ipynb": notebook(f"%%cuda ex03\n// \ud83d\n{SUM}")})
+    assert texts(work) == {"ex03": f"// ?\n{SUM}".strip()}

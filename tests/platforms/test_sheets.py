@@ -218,3 +218,28 @@ def test_no_name_becomes_a_formula(name, separator):
     text = as_csv([row(Student("a", name))])
     cells = [cell for line in csv.reader(io.StringIO(text), delimiter=separator) for cell in line]
     assert not any(cell.strip().startswith(tuple("=+-@")) for cell in cells)
+
+
+@pytest.mark.parametrize(
+    ("name", "mark"), [("Group 4", ""), ("Participant", "7.5"), ("J Doe", "7.5")]
+)
+def test_a_moodle_groups_number_is_not_taken_for_a_students(filled, name, mark):
+    result = filled(MOODLE, [row(Student("s", name, "moodle", "101"))])
+    assert result.data.decode() == MOODLE.format(mark, "")
+
+
+def test_the_only_column_is_used_unless_it_is_another_of_the_series(filled):
+    assert "Kernels" in filled(BLACKBOARD.replace("Lab1", "Kernels"), []).notes[0]
+    with pytest.raises(CourseError, match="--column"):
+        filled(BLACKBOARD.replace("Lab1", "Lab 2"), [])
+
+
+@pytest.mark.parametrize("sheet", [CANVAS, MOODLE], ids=["canvas", "moodle"])
+def test_columns_may_have_been_moved(filled, sheet):
+    def backwards(text):
+        written = io.StringIO()
+        csv.writer(written).writerows(line[::-1] for line in csv.reader(io.StringIO(text)))
+        return written.getvalue()
+
+    result = filled(backwards(sheet.format("", "")), rows_of(LOGINS))
+    assert result.data.decode() == backwards(sheet.format("7.5", "0"))
