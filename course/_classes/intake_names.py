@@ -56,7 +56,9 @@ def labels(files: Iterable[File]) -> dict[str, Label]:
     found = _blackboard(tops) | {top: label for top in tops if (label := _moodle(top))}
     canvas = {top: label for top in tops if top not in found and (label := _canvas(top))}
     # Canvas makes no folders, though whoever unpacks its students' zips does.
-    if any(len(tops[top].path) == 1 and not tops[top].is_folder for top in canvas):
+    folders = {top for top, file in tops.items() if file.path[1:] or file.is_folder}
+    loose = canvas.keys() - folders
+    if not folders or any(top.lower().endswith((".ipynb", ".cu", ".py", ".zip")) for top in loose):
         found |= canvas
     return found
 

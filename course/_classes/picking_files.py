@@ -29,8 +29,8 @@ _FORMATS = {
     "rich text (RTF)": rb"\{\\rtf",
     "an office document": rb"\xd0\xcf\x11\xe0",
     "an archive, but not a zip": rb"Rar!|7z\xbc\xaf|\x1f\x8b|BZh\d|\xfd7zXZ|(?s:.{257})ustar",
-    "a web page": rb"(?i:(\xef\xbb\xbf)?\s*<(!doctype html|html|p>|div|body))",
 }
+_WEB_PAGE = re.compile(r"\s*<(!doctype html|html|p>|div|body)", re.IGNORECASE)
 _PICTURE = rb"\x89PNG|\xff\xd8\xff|GIF8"
 _TOO_LONG = f"is longer than the limit of {limits.SOURCE_BYTES // limits.KIB} KiB for an answer"
 _OFFICE_PARTS = {"[Content_Types].xml", "mimetype", "Index/Document.iwa"}
@@ -79,6 +79,9 @@ class Reading:
         start = source.decode(head)
         if _BINARY.search(start.replace("\x1b", "")):
             raise _NoWork("is not text")
+        if _WEB_PAGE.match(start):  # a short one is a remark typed into the platform's form
+            is_remark = file.size <= _HEAD_BYTES and not picking_pieces.may_hold_answer(start)
+            raise (_NoWork if is_remark else Unreadable)("is a web page")
         if _NOTEBOOK.match(start) or (".ipynb" in file.path[-1] and start.lstrip()[:1] == "{"):
             return self._read_notebook(file)
         return self._read_text(file, start)

@@ -36,6 +36,7 @@ DOWNLOADS = {
     "moodle": (
         {
             "Jane Doe_11_assignsubmission_file_/lab1.ipynb": SOLVED,
+            "Jane Doe_11_assignsubmission_onlinetext_/onlinetext.html": "<p>Thanks!</p>",
             "Jose\u0301 Ruiz_12_assignsubmission_file/add.cu": ADD,
             "Jose\u0301 Ruiz_12_assignsubmission_file/sub/sum.cu": SUM,
             "李雷_13_assignsubmission_file_lab1.ipynb": SOLVED,
@@ -204,7 +205,7 @@ def test_what_is_no_download_is_refused(tmp_path, content, cause):
 
 
 def test_what_lies_beside_the_students_is_listed(tmp_path):
-    strays = [".cache/x.py", "grades.csv", "lab1.ipynb"]
+    strays = [".cache/x.py", "grades_2026_03_01.csv", "lab1.ipynb"]
     write(tmp_path, dict.fromkeys(["alice/a.ipynb", *strays], SOLVED))
     with open_submissions(tmp_path, "lab1") as found:
         assert ([e.student.id for e in found.entries], found.strays) == (["alice"], strays)
