@@ -26,6 +26,7 @@ from autograder.jobs import Job, Result
 from autograder.ptx.declarations import plain_name
 from autograder.ptx.parser import parse
 from autograder.settings import Settings
+from autograder.toolchain import instances
 from autograder.toolchain.diagnostics import FILE_NAME
 
 _EXITED = Finding(
@@ -56,7 +57,7 @@ class CudaAnswer:
     def __init__(self, exercise: Exercise, text: str, options: Sequence[str] = ()) -> None:
         worker(SIMULATOR)  # it starts while the compiler works
         self._exercise, self._options = exercise, options
-        self._build = toolchain.build(text, options)
+        self._build = instances.build(text, options, exercise.kernels)
         self.compiler = self._build.compiler
 
     def simulate(self, job: Job, settings: Settings, count: bool) -> Result:
@@ -74,9 +75,10 @@ class CudaAnswer:
     def compile_for(self, gpu: Properties, job: Job) -> Binary:
         build = self._build
         if not build.compiler.startswith("NVRTC"):  # which names some variables differently
-            build = toolchain.build(build.source, self._options, for_gpu=True)
+            build = instances.build(build.source, self._options, self._exercise.kernels, True)
+        named = list(build.lowered_names)
         module = parse(build.optimised_ptx, FILE_NAME)
-        cubin = toolchain.cubin(build.source, gpu.sm, gpu.driver, self._options)
+        cubin = toolchain.cubin(build.source, gpu.sm, gpu.driver, self._options, named)
         symbols = {plain_name(f.name): f.name for f in module.functions.values() if f.is_kernel}
         variables = {v.name: v.size for v in module.variables.values() if v.space == "global"}
         return Binary(cubin.image, symbols, variables)

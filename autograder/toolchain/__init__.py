@@ -8,7 +8,7 @@ from typing import Any
 from autograder import limits
 from autograder.findings import Finding, KernelError
 from autograder.isolation import COMPILER, ChildDied, Overrun, worker
-from autograder.toolchain import choice
+from autograder.toolchain import choice, host_code
 from autograder.toolchain.diagnostics import Diagnostic
 
 _SLOW_HEADERS = re.compile(r"#\s*include\s*[<\"](cub/|cuda/|thrust/|cooperative_groups)")
@@ -75,6 +75,14 @@ def cubin(
 
 
 def _compile(
+    job: str, source: str, options: Sequence[str], name_expressions: Sequence[str], **more: Any
+) -> Any:
+    return host_code.compile_without(
+        source, name_expressions, lambda text: _call(job, text, options, name_expressions, **more)
+    )
+
+
+def _call(
     job: str, source: str, options: Sequence[str], name_expressions: Sequence[str], **more: Any
 ) -> Any:
     slow = _SLOW_HEADERS.search(source)

@@ -26,7 +26,7 @@ _ADVICE = {
         "The built-in variables are spelled threadIdx, blockIdx, blockDim and gridDim."
     ),
     r'identifier "cuda[A-Z]\w+" is undefined|function "?main|has no member "(cout|vector)"': (
-        "This is host code. Keep only your kernels and the __device__ functions that they call."
+        "This is host code, which a kernel cannot use."
     ),
     r"(could not|cannot) open source file": (
         "Only the standard headers and CUDA's own are at hand. Paste in what you need."
