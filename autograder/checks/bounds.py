@@ -20,9 +20,13 @@ class Bounds(Check):
             if region is None and row["unset"] >> first_lane(row["refused"]) & 1:
                 continue  # the pointer was never set, which has its own finding
             start = f"{words.sentence(who)} {words.verb(site)}"
-            kind, title, rest = _explain(site, region, address)
-            finding = Finding(kind, title, f"{start} {rest}", (site.line,))
+            finding = self.explain(start, site, region, address)
             self.found.setdefault((site.line, region and region.name), finding)
+
+    def explain(self, start: str, site: Site, region: Region | None, address: int) -> Finding:
+        """`start` begins the message, as "Thread 3 reads" does."""
+        kind, title, rest = _explain(site, region, address)
+        return Finding(kind, title, f"{start} {rest}", (site.line,))
 
 
 def _explain(site: Site, region: Region | None, address: int) -> tuple[str, str, str]:

@@ -78,7 +78,7 @@ def copied(buffers: Sequence[Buffer]) -> list[Buffer]:
             )
             data = whole[region.origin : region.origin + region.size]
             data[:] = buffer.data
-        copies.append(Buffer(region, data))
+        copies.append(replace(buffer, data=data))
     return copies
 
 

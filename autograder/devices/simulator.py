@@ -4,13 +4,14 @@ import contextlib
 import functools
 import threading
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from autograder import limits
 from autograder.checks import Checks
 from autograder.checks.alignment import Alignment
+from autograder.checks.base import Check
 from autograder.checks.compiler_warnings import folded_faults
 from autograder.checks.counters import Counters
 from autograder.devices import kernels
@@ -25,7 +26,7 @@ from autograder.simulator.program import Program
 from autograder.simulator.symbols import Symbols
 from autograder.toolchain import Build
 from autograder.toolchain.diagnostics import FILE_NAME
-from autograder.trace import Allocation, Rows
+from autograder.trace import Allocation, Launch, Rows
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,16 @@ class Request:
     seed: int = 0
     max_steps: int = limits.MAX_STEPS
     fresh: Mapping[int, Defined] = field(default_factory=dict)  # by `id` of an array of garbage
+    on_progress: Callable[[int, int], None] = lambda blocks_done, blocks: None
+
+
+@dataclass(frozen=True)
+class Bound:
+    """The arguments of a compiled caller, whose memory lies in the window."""
+
+    values: bytes
+    buffers: list[Buffer]
+    checks: Sequence[Callable[[Launch], Check]]
 
 
 @dataclass(frozen=True)
@@ -71,6 +82,10 @@ class SimulatedModule:
         with _as_our_failure():
             return kernels.find(self.symbols, self.build.lowered_names.get(name, name))
 
+    def static_shared_bytes(self, kernel: kernels.Kernel) -> int:
+        shared = self._program(self.symbols, kernel.symbol).kernel.shared
+        return sum(region.size for region in shared if not region.is_dynamic)
+
     def launch(self, kernel: kernels.Kernel, request: Request, count: bool) -> Outcome:
         """Writes the arrays. With `count`, also runs the optimised build, on copies of them."""
         try:
@@ -81,21 +96,31 @@ class SimulatedModule:
 
     def _launch(self, kernel: kernels.Kernel, request: Request, count: bool) -> Outcome:
         program = self._program(self.symbols, kernel.symbol)
-        static = sum(region.size for region in program.kernel.shared if not region.is_dynamic)
+        static = self.static_shared_bytes(kernel)
         configuration = Configuration(
             *checked_geometry(request.grid, request.block, kernel.max_threads),
             checked_shared_bytes(static, request.shared_bytes, request.max_dynamic_shared_bytes),
             request.seed,
             request.max_steps,
+            uses_window=isinstance(request.arguments, Bound),
         )
-        arguments = checked_arguments(kernel.name, kernel.parameters, request.arguments)
-        values, buffers = self._bind(kernel, arguments, request.fresh)
+        if isinstance(bound := request.arguments, Bound):
+            values, kinds = bound.values, bound.checks
+            buffers = [*bound.buffers, *self.variables.values()]
+        else:
+            arguments = checked_arguments(kernel.name, kernel.parameters, request.arguments)
+            (values, buffers), kinds = self._bind(kernel, arguments, request.fresh), ()
         runs_twice = count or self._has_wide_accesses(kernel.symbol)
         before = copied(buffers) if runs_twice else []
 
         machine = Machine(program, configuration, values, buffers)
-        checks = Checks(machine.launch)
-        has_finished = machine.run(checks.drain)
+        checks = Checks(machine.launch, kinds)
+
+        def drain(rows: Rows) -> None:
+            checks.drain(rows)
+            request.on_progress(machine.blocks_done, machine.launch.blocks)
+
+        has_finished = machine.run(drain)
         findings = [*checks.findings(), *machine.findings, *self._folded_faults(program, machine)]
         if any(finding.kind == "assert" for finding in findings):
             findings = [f for f in findings if f.kind != "hang"]  # they wait for a stopped thread

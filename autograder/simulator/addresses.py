@@ -4,7 +4,8 @@ from autograder.trace import REGION_SHIFT
 
 # Region 0 holds nothing: null and wild pointers end up there.
 DYNAMIC_SHARED = 1  # all `extern __shared__` names share it
-SHARED_NUMBERS = range(2, 256)
+WINDOW_NUMBERS = range(64, 80)  # hold nothing of their own; see `window`
+SHARED_NUMBERS = [number for number in range(2, 256) if number not in WINDOW_NUMBERS]
 PARAMETERS = 256
 FUNCTIONS = 257  # holds nothing; a function pointer is an address in it
 GLOBAL_NUMBERS = range(258, 2048)  # a module's variables
@@ -19,6 +20,6 @@ SHORT_SHIFT = 24
 
 def start_of(number: int) -> int:
     start = (number << REGION_SHIFT) + MIDDLE
-    if number < SHARED_NUMBERS.stop:
+    if number <= SHARED_NUMBERS[-1]:
         start += (number << SHORT_SHIFT) + (1 << (SHORT_SHIFT - 1))
     return start

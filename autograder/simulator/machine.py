@@ -11,7 +11,7 @@ import numpy as np
 from autograder import limits, trace
 from autograder.findings import Finding, KernelError
 from autograder.native import address_of
-from autograder.simulator import addresses, meetings, printf, scheduler, state, stops
+from autograder.simulator import addresses, meetings, printf, scheduler, state, stops, window
 from autograder.simulator.memory import Buffer, Memory, shared_regions
 from autograder.simulator.program import Program
 from autograder.trace import WARP_SIZE, Dimensions, Region
@@ -32,6 +32,7 @@ class Configuration:
     shared_bytes: int = 0  # dynamic
     seed: int = 0
     max_steps: int = limits.MAX_STEPS
+    uses_window: bool = False
 
 
 class Machine:
@@ -61,7 +62,10 @@ class Machine:
         parameters = Buffer(
             Region("the kernel's arguments", "constant", start, len(values)), values
         )
-        self._memory = Memory(program, [*buffers, parameters], shared, slots, self._warp_count)
+        uses_window = configuration.uses_window
+        self._memory = Memory(
+            program, [*buffers, parameters], shared, slots, self._warp_count, uses_window
+        )
         self.launch = trace.Launch(
             configuration.grid, configuration.block, slots, sites, self._memory
         )
@@ -75,6 +79,8 @@ class Machine:
             "segments": address_of(self._segments),
             "regions": address_of(self._memory.table),
             "region_count": len(self._memory.table),
+            "window": address_of(window.numbers() if uses_window else self._machines),
+            "window_bytes": window.SIZE * uses_window,
             "caches": address_of(caches),
             "site_count": len(sites),
             "rows": address_of(self._rows),
@@ -130,11 +136,17 @@ class Machine:
             self._drain(drain)
             return False
 
+    @property
+    def blocks_done(self) -> int:
+        return int(self._state["blocks_started"] - self._state["active_blocks"])
+
     def profile(self) -> trace.Profile:
         return self._program.profile(self._segments)
 
     def _drain(self, drain: Callable[[trace.Rows], None]) -> None:
         count, self._state["row_count"] = self._state["row_count"], 0
+        if self._memory.uses_window:
+            window.translate(self._rows[:count])
         drain(self._rows[:count])
 
     def _slots(self, shared_bytes: int) -> int:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from autograder.native import address_of
-from autograder.simulator import addresses, state
+from autograder.simulator import addresses, state, window
 from autograder.simulator.program import Program
 from autograder.simulator.symbols import Bytes
 from autograder.trace import REGION_SHIFT, WARP_SIZE, Allocation, Region
@@ -18,6 +18,7 @@ class Buffer:
 
     region: Region
     data: Bytes
+    alias: int = 0  # the kernel's address for it, if that is in the window
 
 
 def shared_regions(program: Program, dynamic_bytes: int) -> list[Region]:
@@ -50,7 +51,9 @@ class Memory(Mapping[int, Region]):
         shared: Sequence[Region],
         slots: int,
         warps: int,
+        uses_window: bool,
     ) -> None:
+        self.uses_window = uses_window
         self._layout = layout = program.layout
         self._buffers = buffers  # the table holds only their addresses
         self._regions = {
@@ -60,7 +63,7 @@ class Memory(Mapping[int, Region]):
         self.table = np.zeros(count, state.MAPPING)
         for buffer in buffers:
             is_writable = buffer.region.space == "global" and buffer.data.flags.writeable
-            self._map(buffer.region, address_of(buffer.data), 0, is_writable)
+            self._map(buffer.region, address_of(buffer.data), 0, is_writable, buffer.alias)
         self._shared = [np.zeros((slots, region.size), np.uint8) for region in shared]
         for region, data in zip(shared, self._shared, strict=True):
             self._map(region, address_of(data), region.size, is_writable=True)
@@ -76,7 +79,10 @@ class Memory(Mapping[int, Region]):
 
     def view(self, address: int, slot: int, thread: int) -> tuple[int, int]:
         """The host's address for `address`, and how many bytes of its region lie from there on."""
-        if not 0 <= (number := address >> REGION_SHIFT) < len(self.table):
+        slot_in_window = window.slot_of(address) if self.uses_window else None
+        number = address >> REGION_SHIFT
+        number = number if slot_in_window is None else addresses.FIRST_ARRAY + slot_in_window
+        if not 0 <= number < len(self.table):
             return 0, 0
         start, size, host, slot_stride, thread_stride, _ = self.table[number].item()
         if not start <= address < start + size:
@@ -100,5 +106,8 @@ class Memory(Mapping[int, Region]):
     def __len__(self) -> int:
         return len(self._regions)
 
-    def _map(self, region: Region, host: int, slot_stride: int, is_writable: bool) -> None:
-        self.table[region.number] = (region.start, region.size, host, slot_stride, 0, is_writable)
+    def _map(
+        self, region: Region, host: int, slot_stride: int, is_writable: bool, alias: int = 0
+    ) -> None:
+        start = alias or region.start
+        self.table[region.number] = (start, region.size, host, slot_stride, 0, is_writable)

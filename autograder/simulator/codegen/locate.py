@@ -9,7 +9,7 @@ import functools
 from autograder import trace
 from autograder.native.builder import Code, Module, Struct, Value
 from autograder.native.jit import Jit
-from autograder.simulator import state
+from autograder.simulator import state, window
 
 # How a site accesses memory.
 WRITES, MAY_BE_LOCAL = 1, 2
@@ -59,7 +59,11 @@ def _locate(
     machine, row = Struct(machine_at, state.MACHINE), Struct(row_at, trace.ROW)
     thread = row.get("warp").resize(64) * trace.WARP_SIZE + lane
     address = row.get("address", lane)
-    number = address >> trace.REGION_SHIFT
+    inside = address - window.START
+    is_inside = inside.compare("lt", machine.get("window_bytes"))
+    granule = is_inside.select(inside >> window.GRANULE_SHIFT, 0)
+    named = (machine.get("window") + granule * 4).load("i32").resize(64)
+    number = is_inside.select(named, address >> trace.REGION_SHIFT)
     number = number.compare("lt", machine.get("region_count")).select(number, 0)
     region = Struct(machine.get("regions") + number * state.MAPPING.itemsize, state.MAPPING)
     start, length, stride = region.get("start"), region.get("size"), region.get("thread_stride")

@@ -67,7 +67,8 @@ def is_in_space(form: Form, address: Value) -> Value:
     def among(numbers: range) -> Value:
         return ((address >> trace.REGION_SHIFT) - numbers.start).compare("lt", len(numbers))
 
-    is_shared = among(range(addresses.DYNAMIC_SHARED, addresses.SHARED_NUMBERS.stop))
+    is_shared = among(range(addresses.DYNAMIC_SHARED, addresses.SHARED_NUMBERS[-1] + 1))
+    is_shared &= ~among(addresses.WINDOW_NUMBERS)
     is_local, is_constant = among(addresses.LOCAL_NUMBERS), among(addresses.CONSTANT_NUMBERS)
     outcomes = {"shared": is_shared, "local": is_local, "const": is_constant}
     outcomes["global"] = ~(is_shared | is_local | is_constant)

@@ -1,0 +1,90 @@
+"""Device addresses that a whole program's own process could hold, as managed memory needs.
+
+A region's usual address is too high for any process. So each slot of the window is another name
+for one region. Generated code follows either name, and the checks see only the usual one.
+"""
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from autograder import trace
+from autograder.native import Record, entry_point, filled, int32s, int64s, record
+from autograder.simulator import addresses
+from autograder.trace import REGION_SHIFT, WARP_SIZE, row_at
+
+# Linux, macOS and Windows all leave this range alone.
+START = addresses.WINDOW_NUMBERS.start << REGION_SHIFT
+SIZE = len(addresses.WINDOW_NUMBERS) << REGION_SHIFT
+GRANULE_SHIFT = 26
+
+
+@dataclass(frozen=True)
+class Tier:
+    """Slots of one size. An array starts a quarter of the way in, and fills at most half."""
+
+    slots: range
+    slot_bytes: int
+
+
+# The widest slots keep even an unsigned index of -1 with its own array.
+TIERS = (Tier(range(128), 2**36), Tier(range(128, 1152), 2**32), Tier(range(1152, 66688), 2**26))
+_TABLES = record(numbers="i8", shifts="i8")
+
+
+def start_of(slot: int) -> int:
+    return int(_starts()[slot])
+
+
+def slot_of(address: int) -> int | None:
+    if not START <= address < START + SIZE:
+        return None
+    return int(numbers()[address - START >> GRANULE_SHIFT]) - addresses.FIRST_ARRAY
+
+
+@functools.cache
+def numbers() -> np.ndarray[Any, np.dtype[np.int32]]:
+    """The region that each granule belongs to."""
+    sizes = _slot_sizes()
+    regions = addresses.FIRST_ARRAY + np.arange(len(sizes), dtype=np.int32)
+    return regions.repeat(sizes >> GRANULE_SHIFT)
+
+
+def translate(rows: trace.Rows) -> None:
+    """Gives every access through the window its usual address."""
+    _translate(_tables()[0], rows.ctypes.data, len(rows))
+
+
+def _slot_sizes() -> np.ndarray[Any, np.dtype[np.int64]]:
+    return np.concatenate([np.full(len(t.slots), t.slot_bytes, np.int64) for t in TIERS])
+
+
+@functools.cache
+def _starts() -> np.ndarray[Any, np.dtype[np.int64]]:
+    sizes = _slot_sizes()
+    return START + sizes.cumsum() - sizes + sizes // 4
+
+
+@functools.cache
+def _tables() -> tuple[Any, Any]:
+    regions = addresses.FIRST_ARRAY + np.arange(len(_starts()), dtype=np.int64)
+    shifts = (regions << REGION_SHIFT) + addresses.MIDDLE - _starts()
+    return filled(_TABLES, numbers=numbers(), shifts=shifts), shifts
+
+
+@entry_point(_TABLES)
+def _translate(tables: Record, rows: int, count: int) -> None:
+    for index in range(count):
+        row = row_at(rows, index)
+        if row.event <= trace.UPDATE and row.region >= addresses.FIRST_ARRAY:
+            shift = int64s(tables.shifts)[row.region - addresses.FIRST_ARRAY]
+            for lane in range(WARP_SIZE):
+                row.address[lane] += shift
+        elif row.event <= trace.UPDATE and not row.region:
+            for lane in range(WARP_SIZE):
+                offset = row.address[lane] - START
+                if offset >= 0 and offset < SIZE:
+                    number = int32s(tables.numbers)[offset >> GRANULE_SHIFT]
+                    row.address[lane] += int64s(tables.shifts)[number - addresses.FIRST_ARRAY]
