@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 from collections.abc import Callable, Iterable
 
-from autograder.checks.base import Batch, Check
+from autograder.checks.base import Batch, Check, Observer
 from autograder.findings import Finding
 from autograder.trace import Launch, Rows
 
@@ -15,7 +15,7 @@ for _module in pkgutil.iter_modules(__path__):
 class Checks:
     """Several checks on one launch; by default, all that can find a fault."""
 
-    def __init__(self, launch: Launch, kinds: Iterable[Callable[[Launch], Check]] = ()) -> None:
+    def __init__(self, launch: Launch, kinds: Iterable[Callable[[Launch], Observer]] = ()) -> None:
         self._checks = [kind(launch) for kind in kinds or Check.__subclasses__()]
 
     def drain(self, rows: Rows) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -16,6 +16,14 @@ Row = Any  # one element of `Rows`
 class Batch:
     rows: Rows
     faulty: Rows  # those of them with a faulty lane
+
+
+class Observer(Protocol):
+    """What a launch needs of a check. Only the subclasses of `Check` run on every launch."""
+
+    def drain(self, batch: Batch) -> None: ...
+
+    def findings(self) -> list[Finding]: ...
 
 
 class Check:

@@ -11,7 +11,7 @@ from typing import Any
 from autograder import limits
 from autograder.checks import Checks
 from autograder.checks.alignment import Alignment
-from autograder.checks.base import Check
+from autograder.checks.base import Observer
 from autograder.checks.compiler_warnings import folded_faults
 from autograder.checks.counters import Counters
 from autograder.devices import kernels
@@ -50,7 +50,7 @@ class Bound:
 
     values: bytes
     buffers: list[Buffer]
-    checks: Sequence[Callable[[Launch], Check]]
+    checks: Sequence[Callable[[Launch], Observer]]
 
 
 @dataclass(frozen=True)

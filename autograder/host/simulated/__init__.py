@@ -1,0 +1,43 @@
+"""Runs a whole CUDA program with no GPU: its host code natively, its launches on the simulator.
+
+The host side is compiled against our own `cuda_runtime.h` and runs in a child process, which hands
+each runtime call to this one. Device memory stays here, so the child cannot touch it by accident.
+"""
+
+import contextlib
+import functools
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from autograder.findings import KernelError
+from autograder.host.invocation import Invocation
+from autograder.host.simulated import building, options, sources
+from autograder.host.simulated.child import Child
+from autograder.toolchain import clang
+
+
+def run(invocation: Invocation) -> int:
+    """The program's exit status. Raises `KernelError` if it cannot be built, or must be stopped."""
+    clang.require()
+    chosen = options.translate(invocation.options, invocation.on_note)
+    with tempfile.TemporaryDirectory(prefix="course-", ignore_cleanup_errors=True) as scratch:
+        files = sources.Sources(invocation.path, chosen, Path(scratch))
+        placing = replace(invocation, on_finding=lambda f: invocation.on_finding(files.placed(f)))
+        once = functools.cache(lambda note: invocation.on_note(files.worded(note)))
+        placing = replace(placing, on_note=once)
+        try:
+            return _build_and_run(placing, files, chosen, Path(scratch))
+        except KernelError as error:
+            raise KernelError(*map(files.placed, error.findings)) from None
+
+
+def _build_and_run(
+    invocation: Invocation, files: sources.Sources, chosen: options.Options, scratch: Path
+) -> int:
+    with building.started(files, chosen, scratch, invocation.on_note) as built:
+        from autograder.host.simulated import serving  # slow, so it waits until clang is at work
+
+        program = built()
+    with contextlib.closing(Child(program.executable, invocation)) as child:
+        return serving.serve(child, program, files, invocation, scratch)

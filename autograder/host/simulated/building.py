@@ -1,0 +1,141 @@
+"""Compiles both sides of a program, at the same time."""
+
+import contextlib
+import functools
+import hashlib
+import re
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from autograder import cache
+from autograder.findings import CourseError, KernelError
+from autograder.host.simulated import line_table, linking, refusals
+from autograder.host.simulated.options import Options
+from autograder.host.simulated.sources import Sources
+from autograder.simulator import addresses
+from autograder.toolchain import Build, clang, clang_build
+from autograder.trace import REGION_SHIFT
+
+_HERE = Path(__file__).parent
+_HEADERS, _RUNTIME = _HERE / "include", _HERE / "native"
+_NOTHING = _HEADERS / "course_runtime" / "nothing.h"
+_ADD_NOTHING = "cuda.h cuda_runtime_api.h cuda_device_runtime_api.h cuda_profiler_api.h \
+device_launch_parameters.h device_functions.h device_atomic_functions.h math_functions.h \
+vector_types.h vector_functions.h driver_types.h driver_functions.h builtin_types.h \
+host_defines.h sm_20_atomic_functions.h sm_60_atomic_functions.h"
+# What nvcc accepts, at most with a warning.
+_LENIENT = (
+    *("-Wno-c++11-narrowing", "-Wno-register", "-Wno-writable-strings", "-Wno-format-security"),
+    *("-Wno-reserved-user-defined-literal", "-Wno-return-mismatch", "-Wno-non-pod-varargs"),
+    *("-fno-strict-return", "-D__NVCC__"),
+)
+_HOST_FLAGS = (
+    *("--cuda-host-only", "-S", "-o", "-", "-fPIC", "-fno-verbose-asm", "-fno-addrsig"),
+    *("-gdwarf-4", "-gline-directives-only", "-fdebug-compilation-dir=."),
+    *("-fasynchronous-unwind-tables", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls"),
+    *("-fno-strict-aliasing", "-fwrapv"),
+    # Clang registers the kernels only if it has a file to embed.
+    *("-Xclang", "-fcuda-include-gpubinary", "-Xclang", str(_NOTHING)),
+)
+
+
+@dataclass(frozen=True)
+class Program:
+    executable: Path
+    # The device side, given the kernels that the host launches: their symbols and C++ names.
+    device: Callable[[dict[str, str]], Build]
+
+
+@contextlib.contextmanager
+def started(
+    files: Sources, options: Options, scratch: Path, on_note: Callable[[str], None]
+) -> Iterator[Callable[[], Program]]:
+    """Yields a function that waits for the program. That raises `KernelError` if there is none."""
+    builder = Builder(files, options, scratch, linking.find())
+    with ThreadPoolExecutor() as pool:
+        host, device = pool.submit(builder.host_object), pool.submit(builder.device)
+        runtime = pool.submit(builder.runtime_object)
+
+        def finished() -> Program:
+            executable = builder.link([host.result(), runtime.result()], on_note, device.result)
+            build = device.result()
+            return Program(executable, lambda kernels: build)
+
+        yield finished
+
+
+@dataclass(frozen=True)
+class Builder:
+    files: Sources
+    options: Options
+    scratch: Path
+    target: linking.Target
+
+    def host_object(self) -> Path:
+        flags = [*clang.CUDA_FLAGS, *self._flags, *_HOST_FLAGS, self.options.host_level]
+        ran = clang.require().run(
+            [*flags, "-"], self.files.preamble("host") + self.files.for_host()
+        )
+        if ran.status:
+            raise KernelError(*refusals.of_host(ran, self.files))
+        text = line_table.added_to(ran.output, self.target.triple, self.files.running_number)
+        path = self.scratch / "host.o"
+        triple = f"--target={self.target.triple}"
+        ran = clang.require().run([triple, "-x", "assembler", "-c", "-o", str(path), "-"], text)
+        if ran.status:
+            raise KernelError(*refusals.of_assembler(ran))
+        return path
+
+    def device(self) -> Build:
+        flags = [*self._flags, *([] if self.options.fuses else ["-ffp-contract=off"])]
+        text, before = self.files.for_device(), self.files.preamble("device")
+        try:
+            build = clang_build.build(text, flags, sm=str(self.options.sm), before=before)
+        except KernelError as error:
+            raise KernelError(*refusals.explained(error.findings)) from None
+        return replace(build, source=self.files.text)
+
+    def runtime_object(self) -> Path:
+        compiler, path = clang.require(), self.scratch / "runtime.o"
+        flags = [*self.target.clang_flags, "-std=c++17", "-O2", "-fPIC", "-c"]
+        flags += ["-fasynchronous-unwind-tables", "-fno-omit-frame-pointer"]
+        flags += [f"-DWINDOW_START={addresses.WINDOW_NUMBERS.start << REGION_SHIFT}ull"]
+        flags += [f"-DWINDOW_SIZE={len(addresses.WINDOW_NUMBERS) << REGION_SHIFT}ull"]
+
+        def make() -> bytes:
+            ran = compiler.run([*flags, "-o", str(path), str(_RUNTIME / "runtime.cpp")])
+            if ran.status:
+                said = re.findall(r"error: .*", ran.log) or [ran.log[-300:]]
+                raise CourseError(f"The simulator's runtime does not compile here: {said[0]}")
+            return path.read_bytes()
+
+        code = b"".join(file.read_bytes() for file in sorted(_RUNTIME.iterdir()))
+        key = [str(compiler.zig.stat().st_size), hashlib.sha256(code).hexdigest(), *flags]
+        path.write_bytes(cache.remembered("runtimes", key, make))
+        return path
+
+    def link(
+        self, objects: Sequence[Path], on_note: Callable[[str], None], device: Callable[[], object]
+    ) -> Path:
+        """`device` raises that side's errors, which say more than the linker's."""
+        path = self.scratch / f"program{'.exe' * ('windows' in self.target.triple)}"
+        arguments = ["-o", str(path), *map(str, objects), *self.options.for_linker]
+        ran = self.target.link(arguments, on_note)
+        if ran.status:
+            device()
+            raise KernelError(*refusals.of_linker(ran, self.files))
+        return path
+
+    @functools.cached_property
+    def _flags(self) -> list[str]:
+        """For either side."""
+        flags = [f"-std={self.options.standard}", *_LENIENT, *self.options.macros]
+        flags += ["-Xclang", "-target-sdk-version=12.0"]  # so that <<< >>> is cudaLaunchKernel
+        flags += ["-iquote", str(self.files.files[0].path.parent)]
+        flags += [f"-I{folder}" for folder in self.options.include_folders]
+        flags += ["-isystem", str(_HEADERS), "-include", str(_HEADERS / "cuda_runtime.h")]
+        for name in _ADD_NOTHING.split():
+            flags += ["-Xclang", "-remap-file", "-Xclang", f"{_HEADERS / name};{_NOTHING}"]
+        return [*flags, *self.target.clang_flags]

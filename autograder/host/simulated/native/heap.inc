@@ -1,0 +1,92 @@
+// Keeps the size of each block that the program takes from the heap, so that a copy past its end shows.
+#include <new>
+
+extern "C" int __course_call(const char* name, const Word* words, int count);
+
+struct Block { Word start, size; Block* next; };
+enum { BUCKETS = 1 << 16, MOST_SEARCHED = 1 << 12, MOST_KEPT = 1 << 18 };
+static Block* buckets[BUCKETS];
+static Word filled[BUCKETS / 64];  // a bit for each bucket that has been used
+static Word block_count;
+static Lock heap;
+
+static unsigned bucket_of(Word start) { return start * 0x9e3779b97f4a7c15 >> 48; }
+
+static Block** find(Word start) {
+    Block** link = &buckets[bucket_of(start)];
+    while (*link && (*link)->start != start) link = &(*link)->next;
+    return link;
+}
+
+static void* remember(void* pointer, size_t size) {
+    if (!pointer) return pointer;
+    const Word start = (Word)pointer;
+    heap.take();
+    Block** link = find(start);
+    if (*link) {
+        (*link)->size = size;
+    } else if (block_count < MOST_KEPT && (*link = (Block*)malloc(sizeof(Block)))) {
+        **link = {start, size, 0};
+        filled[bucket_of(start) / 64] |= 1ull << bucket_of(start) % 64;
+        ++block_count;
+    }
+    heap.release();
+    return pointer;
+}
+
+static void forget(void* pointer) {
+    heap.take();
+    Block** link = find((Word)pointer);
+    if (Block* block = *link) {
+        *link = block->next;
+        --block_count;
+        free(block);
+    }
+    heap.release();
+}
+
+// The bytes from `address` to the end of its block, or all ones if that is not known.
+static Word room_in_heap(Word address) {
+    heap.take();
+    const Block* found = *find(address);
+    for (unsigned group = 0; !found && block_count < MOST_SEARCHED && group < BUCKETS / 64; ++group)
+        for (Word bits = filled[group]; bits; bits &= bits - 1)
+            for (const Block* block = buckets[group * 64 + __builtin_ctzll(bits)]; block; block = block->next)
+                if (address - block->start < block->size) found = block;
+    const Word room = found ? found->start + found->size - address : ~0ull;
+    heap.release();
+    return room;
+}
+
+static void release(const char* name, void* pointer) {
+    const Word address = (Word)pointer;
+    if (address - WINDOW_START < WINDOW_SIZE) {
+        __course_call(name, &address, 1);
+    } else if (pointer) {
+        forget(pointer);
+        free(pointer);
+    }
+}
+
+// The program's calls are renamed to these: see line_table.py.
+extern "C" {
+void* __course_malloc(size_t size) { return remember(malloc(size), size); }
+void* __course_calloc(size_t count, size_t size) { return remember(calloc(count, size), count * size); }
+void __course_free(void* pointer) { release("free", pointer); }
+void* __course_realloc(void* pointer, size_t size) {
+    forget(pointer);
+    return remember(realloc(pointer, size), size);
+}
+}
+
+// Weak, so that a program can have its own.
+#define REPLACEABLE __attribute__((weak))
+REPLACEABLE void* operator new(size_t size) {
+    if (void* pointer = malloc(size ? size : 1)) return remember(pointer, size);
+    throw std::bad_alloc();
+}
+REPLACEABLE void operator delete(void* pointer) noexcept { release("delete", pointer); }
+REPLACEABLE void* operator new[](size_t size) { return operator new(size); }
+REPLACEABLE void operator delete[](void* pointer) noexcept { operator delete(pointer); }
+REPLACEABLE void operator delete(void* pointer, size_t) noexcept { operator delete(pointer); }
+REPLACEABLE void operator delete[](void* pointer, size_t) noexcept { operator delete[](pointer); }

@@ -1,0 +1,162 @@
+// The part of the runtime that is linked into a program. It knows nothing of CUDA: it reports each
+// call to Python, and does as it is told until Python has the result. See child.py.
+#include <cxxabi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef unsigned long long Word;
+enum { MOST_WORDS = 12, MOST_FRAMES = 32 };
+enum Fault { BAD_ADDRESS, STACK_OVERFLOW, ARITHMETIC, ABORT, BAD_INSTRUCTION };
+
+// `address` is that of the instruction, or 0. True if the program may go on.
+static bool report_fault(Fault fault, Word accessed, Word address);
+
+#ifdef _WIN32
+#include "windows.inc"
+#else
+#include "posix.inc"
+#endif
+#include "heap.inc"
+
+struct Call {
+    char name[64];
+    Word thread, count, words[MOST_WORDS], frames[MOST_FRAMES];
+};
+enum Verb { RETURN, READ, WRITE, MEASURE, MAP, UNMAP, PROTECT, PRINT, TEXT };
+struct Order { Word verb, address, size, detail; };
+
+extern "C" const Word __course_lines[];  // see line_table.py
+
+static Lock channel;
+static thread_local bool is_calling;
+
+static void send_word(Word word) { send(&word, sizeof word); }
+
+static void send_text(const char* symbol, bool demangled) {
+    char* readable = demangled ? abi::__cxa_demangle(symbol, 0, 0, 0) : 0;
+    const char* text = readable ? readable : symbol;
+    send_word(strlen(text));
+    send(text, strlen(text));
+    free(readable);
+}
+
+static void print(Word size) {
+    char piece[4096];
+    for (Word part; (part = size < sizeof piece ? size : sizeof piece); size -= part) {
+        receive(piece, part);
+        fwrite(piece, 1, part, stdout);
+    }
+    fflush(stdout);
+}
+
+static Word obey() {
+    for (Order order;;) {
+        receive(&order, sizeof order);
+        char* at = (char*)order.address;
+        switch (order.verb) {
+        case RETURN: return order.detail;
+        case READ: send(at, order.size); break;
+        case WRITE: receive(at, order.size); break;
+        case MEASURE:
+            send_word(accessible(at, order.size, order.detail));
+            send_word(room_in_heap(order.address));
+            break;
+        case MAP: {
+            char path[4096];
+            receive(path, sizeof path);
+            send_word(map(at, order.size, path, order.detail));
+            break;
+        }
+        case UNMAP: unmap(at, order.size); break;
+        case PROTECT: protect(at, order.size, order.detail); break;
+        case PRINT: print(order.size); break;
+        case TEXT: send_text(at, order.detail); break;
+        }
+    }
+}
+
+static Word exchange(const char* name, const Word* words, int count, Word first_frame) {
+    if (!has_channel()) return 3;  // cudaErrorInitializationError, as after a fork on a GPU
+    Call call = {{}, (Word)&is_calling, (Word)count, {}, {first_frame}};
+    strncpy(call.name, name, sizeof call.name - 1);
+    memcpy(call.words, words, count * sizeof *words);
+    is_calling = true;
+    find_callers(call.frames + 1, MOST_FRAMES - 1);
+    channel.take();
+    send(&call, sizeof call);
+    Word result = obey();
+    channel.release();
+    is_calling = false;
+    return result;
+}
+
+static bool report_fault(Fault fault, Word accessed, Word address) {
+    if (is_calling || !has_channel()) return false;
+    const Word words[] = {(Word)fault, accessed};
+    flush_unless_busy();
+    return exchange("fault", words, 2, address ? address + 1 : 0);
+}
+
+static void finish();
+
+extern "C" int __course_call(const char* name, const Word* words, int count) {
+    static bool has_started = [] {
+        open_channel();
+        catch_faults();
+        atexit(finish);
+        const Word table = (Word)__course_lines;
+        return !exchange("start", &table, 1, 0);
+    }();
+    (void)has_started;
+    fflush(stdout);  // so that a finding comes after what was printed before it
+    return (int)exchange(name, words, count, 0);
+}
+
+static void finish() { __course_call("finish", __course_lines, 0); }
+
+// A program with no device code registers nothing, and its crashes count all the same.
+__attribute__((constructor(101))) static void start() { __course_call("hello", __course_lines, 0); }
+
+// What clang's code calls, to register kernels and variables and to launch.
+struct dim3 { unsigned x, y, z; };
+struct Configuration { dim3 grid, block; size_t shared; void* stream; Word caller; };
+static thread_local Configuration configurations[16];  // an argument may itself launch a kernel
+static thread_local unsigned depth;
+static thread_local Word launcher;  // the stub between it and us has the kernel's line, not the launch's
+
+extern "C" {
+void** __cudaRegisterFatBinary(void* binary) { return (void**)binary; }
+void __cudaRegisterFatBinaryEnd(void**) { __course_call("registered", __course_lines, 0); }
+void __cudaUnregisterFatBinary(void**) {}
+
+int __cudaRegisterFunction(void**, void* stub, char*, const char* symbol, int, void*, void*, void*, void*, int*) {
+    const Word words[] = {(Word)stub, (Word)symbol};
+    return __course_call("kernel", words, 2);
+}
+
+void __cudaRegisterVar(void**, void* shadow, char*, const char* symbol, int, size_t size, int is_constant, int) {
+    const Word words[] = {(Word)shadow, (Word)symbol, size, (Word)is_constant};
+    __course_call("variable", words, 4);
+}
+
+unsigned __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared, void* stream) {
+    configurations[depth++ % 16] = {grid, block, shared, stream, (Word)__builtin_return_address(0)};
+    return 0;
+}
+
+int __cudaPopCallConfiguration(dim3* grid, dim3* block, size_t* shared, void** stream) {
+    const Configuration& top = configurations[--depth % 16];
+    *grid = top.grid, *block = top.block, *shared = top.shared, *stream = top.stream, launcher = top.caller;
+    return 0;
+}
+
+int cudaLaunchKernel(void* stub, dim3 grid, dim3 block, void** arguments, size_t shared, void* stream) {
+    const Word words[] = {(Word)stub, (Word)arguments, shared, (Word)stream, grid.x, grid.y, grid.z,
+                          block.x, block.y, block.z};
+    const Word caller = launcher;
+    launcher = 0;
+    fflush(stdout);
+    return (int)exchange("cudaLaunchKernel", words, 10, caller);
+}
+}
