@@ -2,6 +2,7 @@
 
 import inspect
 import runpy
+import traceback
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -9,6 +10,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
+
+from autograder.findings import CourseError
 
 _Result = TypeVar("_Result")
 
@@ -100,8 +103,22 @@ class Exercise:
 
 
 def load(folder: Path) -> Exercise:
-    exercise: Exercise = runpy.run_path(str(folder / "spec.py"))["exercise"]
+    try:
+        exercise = runpy.run_path(str(folder / "spec.py")).get("exercise")
+    except Exception as error:
+        raise faulty_spec(folder, error) from None
+    if not isinstance(exercise, Exercise) or not exercise.cases:
+        raise CourseError(f"{folder / 'spec.py'} must define `exercise`, an Exercise with cases.")
+    if not (folder / "starter.cu").is_file():
+        raise CourseError(f"{folder} has no starter.cu.")
     return replace(exercise, folder=folder)
+
+
+def faulty_spec(folder: Path, error: Exception) -> CourseError:
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [frame.lineno for frame in frames if Path(frame.filename).name == "spec.py"]
+    where = f", line {lines[-1]}" if lines else ""
+    return CourseError(f"{folder / 'spec.py'}{where}: {type(error).__name__}: {error}")
 
 
 def call_with(function: Callable[..., _Result], **offered: Any) -> _Result:

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
+from pathlib import Path
 
+from autograder import source
 from autograder.devices.gpu.facts import Binary, Properties
 from autograder.devices.gpu.remote import Gpu
 from autograder.devices.gpu.timing import Measurement
@@ -27,13 +29,14 @@ def run_and_time(
 ) -> tuple[list[Run], Timing | None]:
     """`make_job` takes a stream of random numbers. Only runs that are right get a timing.
 
+    Nor is there one without a solution, which an instructor's own exercise does not bring along.
     `intensity` is the flops per byte of a simulated case, for an exercise that states none.
     """
     job, where = make_job(case, _FIRST_STREAM), " on the GPU"
     try:
         binary = answer.compile_for(gpu.properties, job)
         first = Run.compared(exercise, case, job, gpu.run(binary, job), where)
-        if not first.is_right:
+        if not first.is_right or not _solution_file(exercise).is_file():
             return [first], None
         job = make_job(case, _FIRST_STREAM + 1)
         ours = _solution(exercise, gpu.properties, job)
@@ -46,8 +49,12 @@ def run_and_time(
     return [first], _timing(exercise, case, job, gpu.properties, measurement, intensity)
 
 
+def _solution_file(exercise: Exercise) -> Path:
+    return solution_folder(exercise) / "solution.cu"
+
+
 def _solution(exercise: Exercise, gpu: Properties, job: Job) -> Binary:
-    text = solution_folder(exercise).joinpath("solution.cu").read_text(encoding="utf-8")
+    text = source.clean(source.read(_solution_file(exercise)))
     try:
         return CudaAnswer(exercise, text).compile_for(gpu, job)
     except KernelError as error:

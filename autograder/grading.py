@@ -47,14 +47,19 @@ def grade(exercise: Exercise, submission: Submission, settings: Settings) -> Rep
 
 
 def blank_report(exercise: Exercise, track: str, settings: Settings) -> Report:
-    kernels = ", ".join(exercise.kernels)
-    return Report(exercise.id, kernels, False, 0.0, [], settings.seed, track=track)
+    report = Report(exercise.id, ", ".join(exercise.kernels), False, 0.0, [], settings.seed)
+    return replace(report, track=track, has_secret_inputs=settings.input_seed is not None)
 
 
 def refused(report: Report, error: KernelError) -> Report:
     """The report on an answer that could not be run at all."""
     score = 0.0 if scoring.is_checked(error.findings) else None
     return replace(report, findings=[*error.findings], score=score)
+
+
+def seeded_job(exercise: Exercise, case: Case, stream: int, settings: Settings) -> Job:
+    seed = settings.seed if settings.input_seed is None else settings.input_seed
+    return Job.for_case(exercise, case, np.random.default_rng([seed, stream]))
 
 
 def _required_gpu() -> Gpu:
@@ -105,9 +110,7 @@ class _Grading:
         return scoring.judge(exercise, report, cases, simulated, on_gpu)
 
     def _job(self, case: Case, stream: int) -> Job:
-        job = Job.for_case(
-            self._exercise, case, np.random.default_rng([self._settings.seed, stream])
-        )
+        job = seeded_job(self._exercise, case, stream, self._settings)
         return self._launch.applied_to(job, case) if self._launch else job
 
     def _simulate(self, jobs: dict[Case, Job], largest: Case) -> Iterator[Run]:

@@ -77,11 +77,12 @@ class Report:
     device: str = "sim"  # "gpu" if the full-size case ran on one, after the simulator
     device_reason: str = ""
     timing: Timing | None = None
+    has_secret_inputs: bool = field(default=False, repr=False)  # `seed` then picks the schedule
     source: str = field(default="", repr=False)
     figures: Figures | None = field(default=None, repr=False, compare=False)
 
     def to_json(self) -> dict[str, Any]:
         """What `course grade --json` prints."""
         fields = asdict(replace(self, figures=None))
-        del fields["source"], fields["figures"]
+        del fields["has_secret_inputs"], fields["source"], fields["figures"]
         return {"schema": SCHEMA, **fields}

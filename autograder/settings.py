@@ -16,6 +16,8 @@ class Settings:
     max_steps: int = limits.MAX_STEPS
     draw: bool = False  # also gather what the pictures need
     on_progress: Callable[[int, int], None] = lambda done, cases: None
+    # Picks the inputs in place of `seed`. No child process and no report is told of it.
+    input_seed: int | None = None
 
     def __post_init__(self) -> None:
         if self.device not in _DEVICES:

@@ -1,9 +1,10 @@
 """The exercises that come with the package, and the texts that go with each."""
 
+import os
 import re
 from pathlib import Path
 
-from autograder import exercise
+from autograder import exercise, source
 from autograder.exercise import Exercise
 from autograder.findings import CourseError
 from autograder.magic_line import exercise_id
@@ -17,15 +18,27 @@ def everything() -> list[Exercise]:
     return [exercise.load(folder) for folder in _folders()]
 
 
-def find(name: str) -> Exercise:
-    for folder in _folders():
-        if exercise_id(folder.name) == exercise_id(name):
-            return exercise.load(folder)
+def find(name: str, own: Path | None = None) -> Exercise:
+    """By its id, first among the folders in `own`; or else by the path of its folder."""
+    own_folders = sorted(spec.parent for spec in own.glob("*/spec.py")) if own else []
+    wanted = (name.lower(), exercise_id(name))
+    matches = [f for f in own_folders if f.name.partition("_")[0] in wanted or f.name == name]
+    if len(matches) > 1:
+        raise CourseError(f"{matches[0]} and {matches[1]} have the same id. Rename one.")
+    if os.path.isfile(os.path.join(name, "spec.py")) and not matches:  # noqa: PTH113, PTH118
+        matches = [Path(name).resolve()]
+    for folder in matches or (f for f in _folders() if exercise_id(f.name) == exercise_id(name)):
+        return exercise.load(folder)
     raise CourseError(f"There is no exercise {name}. `course list` shows them all.")
 
 
+def is_shipped(found: Exercise) -> bool:
+    return found.folder.resolve().parent == (_CONTENT / "exercises").resolve()
+
+
 def lesson(found: Exercise) -> str:
-    return (found.folder / "lesson.md").read_text(encoding="utf-8")
+    path = found.folder / "lesson.md"
+    return source.read(path) if path.is_file() else f"# {found.title}\n"
 
 
 def hints(found: Exercise) -> list[str]:

@@ -1,5 +1,6 @@
 """Builds an exercise's notebook from its lesson."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 import jupytext
@@ -11,7 +12,7 @@ from course import _catalog
 _FORMAT = 1  # answers are found by their cells' first lines, so nothing reads this yet
 _FIRST_CELL = Path(__file__).parent / "_templates" / "first_cell.txt"
 _AFTERWARDS = "\n## Afterwards"
-_METADATA = {
+METADATA = {
     "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
     "language_info": {"name": "python"},
     "colab": {"provenance": []},
@@ -25,26 +26,40 @@ _HEADINGS = {
 
 
 def build(exercise: Exercise, package: str) -> bytes:
-    before, heading, after = _catalog.lesson(exercise).partition(_AFTERWARDS)
+    before, after = lesson_halves(exercise)
     starters = submission.starters(exercise)
-    cells = [
-        _code(_FIRST_CELL.read_text(encoding="utf-8").format(package=repr(package))),
-        _text(before),
-    ]
-    for kind, introduction in _HEADINGS.items():
-        if starter := starters.get(kind):
-            answer = f"%%{kind} {exercise.id}\n{starter.read_text(encoding='utf-8')}"
-            cells += [_text(introduction), _code(answer)]
+    cells = [_code(first_cell(package)), _text(before)]
+    for kind, heading in headings(starters).items():
+        answer = f"%%{kind} {exercise.id}\n{starters[kind].read_text(encoding='utf-8')}"
+        cells += [_text(heading), _code(answer)]
     hints = [
         f"<details><summary>Hint {number}</summary>\n\n{hint}\n\n</details>"
         for number, hint in enumerate(_catalog.hints(exercise), 1)
     ]
-    cells += [_text("\n\n".join(hints)), _text(heading + after)]
+    cells += [_text("\n\n".join(hints)), _text(after)]
     notebook = jupytext.reads("\n\n".join(cells), fmt="md")
-    notebook.metadata = _METADATA
+    notebook.metadata = METADATA
     for number, cell in enumerate(notebook.cells):
         cell.id = f"{exercise.id}-{number}"  # or they would change with every build
     return str(jupytext.writes(notebook, fmt="ipynb")).encode()
+
+
+def first_cell(package: str) -> str:
+    return _FIRST_CELL.read_text(encoding="utf-8").format(package=repr(package)).strip()
+
+
+def lesson_halves(exercise: Exercise) -> tuple[str, str]:
+    """The answer cells go between them."""
+    before, heading, after = _catalog.lesson(exercise).partition(_AFTERWARDS)
+    return before, heading + after
+
+
+def headings(kinds: Collection[str]) -> dict[str, str]:
+    """The text above each of these kinds of answer cell, in their order."""
+    if "cuda" not in kinds:
+        alone = {"numba": _HEADINGS["cuda"], "launch": _HEADINGS["launch"]}
+        return {kind: text for kind, text in alone.items() if kind in kinds}
+    return {kind: text for kind, text in _HEADINGS.items() if kind in kinds}
 
 
 def _text(markdown: str) -> str:

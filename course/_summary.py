@@ -99,5 +99,6 @@ def footer(report: Report) -> str:
         "answer": " Launched by your launch function.",
         "starter": " Your launch function is still to write.",
     }
-    how = f"{launch.get(report.launch, '')} {report.compiler}, seed {report.seed}."
+    inputs = "the instructor's inputs" if report.has_secret_inputs else f"seed {report.seed}"
+    how = f"{launch.get(report.launch, '')} {report.compiler}, {inputs}."
     return f"{ran} {report.device_reason}{how}"

@@ -1,0 +1,72 @@
+"""What an assignment asks for. Its released notebook is the only record, by the ids of its cells.
+
+For an exercise ex02, the cells `ex02-cuda`, `ex02-numba` and `ex02-launch` hold answers, and
+`ex02-marks` and `ex02-speed` carry the points. Any other cell is the instructor's own.
+"""
+
+import json
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from autograder.exercise import Exercise
+from autograder.findings import CourseError
+from autograder.tracks import TRACKS
+
+MARKS, SPEED = "marks", "speed"
+
+
+@dataclass(frozen=True)
+class Part:
+    exercise: Exercise
+    tracks: tuple[str, ...]
+    points: float  # for a right and sound answer within budget
+    speed_points: float = 0
+
+
+@dataclass(frozen=True)
+class Assignment:
+    name: str
+    parts: tuple[Part, ...]
+    notebook: str  # as released
+
+
+def cell_id(exercise: str, role: str) -> str:
+    return f"{exercise}-{role}"
+
+
+def id_of(cell: Any) -> str:
+    return cell.get("metadata", {}).get("nbgrader", {}).get("grade_id", "")
+
+
+def check_name(name: str) -> None:
+    if not re.fullmatch(r"[A-Za-z0-9][\w-]{0,63}", name):
+        raise CourseError(
+            f"{name!r} cannot name an assignment. Use letters, digits, - and _, as in lab1."
+        )
+
+
+def read(name: str, path: Path, find: Callable[[str], Exercise]) -> Assignment:
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        cells = {id_of(cell): cell for cell in json.loads(text)["cells"]}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise CourseError(
+            f"{path} is damaged. `course class release DIR {name}` writes it again."
+        ) from None
+
+    def points(exercise: str, role: str) -> float:
+        cell = cells.get(cell_id(exercise, role))
+        return float(cell["metadata"]["nbgrader"].get("points", 0)) if cell else 0
+
+    parts = []
+    for exercise, _, role in (key.rpartition("-") for key in cells):
+        tracks = tuple(track for track in TRACKS if cell_id(exercise, track) in cells)
+        if role == MARKS and tracks:
+            worth = points(exercise, MARKS), points(exercise, SPEED)
+            parts.append(Part(find(exercise), tracks, *worth))
+    if not parts:
+        raise CourseError(f"{path} holds no exercise. Was it made by `course class release`?")
+    return Assignment(name, tuple(parts), text)

@@ -1,0 +1,51 @@
+"""An exercise as one zip, so that it can travel in a notebook or to another machine."""
+
+import atexit
+import functools
+import io
+import shutil
+import tempfile
+import zipfile
+import zlib
+from pathlib import Path
+
+from autograder import exercise, limits
+from autograder.exercise import Exercise
+from autograder.findings import CourseError
+from autograder.submission import solution_folder
+
+MOST_BYTES = 4 * limits.MIB
+# Only what is named travels, so that a solution left in the folder stays behind.
+_TRAVELS = ("spec.py", "starter.cu", "starter.py", "launch.py", "data/**/*")
+
+
+def pack(found: Exercise, with_solution: bool) -> bytes:
+    """The same files give the same bytes."""
+    paths = [path for pattern in _TRAVELS for path in sorted(found.folder.glob(pattern))]
+    paths += [solution_folder(found) / "solution.cu"] * with_solution
+    paths = [path for path in paths if path.is_file()]
+    if sum(path.stat().st_size for path in paths) > MOST_BYTES:
+        raise CourseError(f"{found.folder} is over the limit of {MOST_BYTES // limits.MIB} MiB.")
+    with zipfile.ZipFile(data := io.BytesIO(), "w") as archive:
+        for path in paths:
+            name = path.relative_to(found.folder.parent.parent).as_posix()
+            archive.writestr(zipfile.ZipInfo(name), path.read_bytes(), zipfile.ZIP_DEFLATED)
+    return data.getvalue()
+
+
+@functools.cache
+def unpack(bundle: bytes) -> Exercise:
+    """Its folder lasts as long as this process."""
+    root = Path(tempfile.mkdtemp(prefix="course-exercise-"))
+    atexit.register(shutil.rmtree, root, ignore_errors=True)
+    return unpack_into(bundle, root)
+
+
+def unpack_into(bundle: bytes, root: Path) -> Exercise:
+    try:
+        with zipfile.ZipFile(io.BytesIO(bundle)) as archive:
+            archive.extractall(root)
+            [spec] = (name for name in archive.namelist() if name.split("/")[2:] == ["spec.py"])
+    except (zipfile.BadZipFile, zlib.error, ValueError):
+        raise CourseError("This exercise's cell is damaged. Download the notebook again.") from None
+    return exercise.load((root / spec).parent)

@@ -1,0 +1,130 @@
+"""A class folder: an ordinary nbgrader course directory, and what we keep in its `.class`."""
+
+import contextlib
+import functools
+import json
+import logging
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import filelock
+from nbgrader.coursedir import CourseDirectory
+from traitlets.config import Config, PyFileConfigLoader
+
+from autograder.exercise import Exercise
+from autograder.files import replace_whole, write_new
+from autograder.findings import CourseError
+from course import _catalog
+from course._classes import assignment
+
+FORMAT = 1  # of every JSON file in .class
+CONFIG_NAME = "nbgrader_config.py"
+CONFIG_LINES = "import course\n\ncourse.configure_nbgrader(c, __file__)"
+_CONFIG = Path(__file__).parent / "templates" / "nbgrader_config.txt"
+_SETTINGS = Path(".class", "class.json")
+
+
+class ClassFolder:
+    def __init__(self, root: Path) -> None:
+        self.root = root.expanduser().resolve()
+        self.private = self.root / _SETTINGS.parent
+        if not (self.root / _SETTINGS).is_file():
+            raise CourseError(f"{root} is no class folder. `course class init DIR` makes one.")
+        self.secret = str(read_stored(self.root / _SETTINGS, "seed")["seed"])
+
+    @staticmethod
+    def create(root: Path) -> "ClassFolder":
+        """Leaves whatever is there as it is."""
+        root = root.expanduser().resolve()
+        if re.search(r"[\[*?{}]", str(root)):
+            raise CourseError(f"nbgrader cannot work in {root}: the path has one of [ * ? {{ }}.")
+        settings = {"format": FORMAT, "seed": secrets.token_hex(16)}
+        if write_new(root / _SETTINGS, json.dumps(settings).encode()):
+            (root / _SETTINGS.parent).chmod(0o700)
+        name = re.sub(r"[^\w-]+", "_", root.name)
+        config = _CONFIG.read_text(encoding="utf-8").format(name=name, lines=CONFIG_LINES)
+        write_new(root / CONFIG_NAME, config.encode())
+        for part in ("source", "exercises", "solutions"):
+            (root / part).mkdir(exist_ok=True)
+        return ClassFolder(root)
+
+    @functools.cached_property
+    def config(self) -> Config:
+        """The instructor's settings for nbgrader, which may move its folders and its gradebook."""
+        path = self.root / CONFIG_NAME
+        try:
+            with contextlib.chdir(self.root):
+                config = PyFileConfigLoader(str(path)).load_config() if path.exists() else Config()
+        except Exception as error:
+            raise CourseError(f"{path} does not run: {type(error).__name__}: {error}") from None
+        config.CourseDirectory.root = str(self.root)
+        return config
+
+    @functools.cached_property
+    def layout(self) -> CourseDirectory:
+        return CourseDirectory(config=self.config, log=quiet_log())
+
+    def notebook(self, step: str, name: str, student: str = ".") -> Path:
+        """Where nbgrader keeps an assignment's notebook in `source`, `release` or `autograded`."""
+        folder = self.layout.format_path(getattr(self.layout, f"{step}_directory"), student, name)
+        return Path(os.path.normpath(folder), f"{name}.ipynb")
+
+    def reports(self, name: str) -> Path:
+        return self.root / "reports" / name
+
+    def exercise(self, name: str) -> Exercise:
+        """The instructor's own come before ours."""
+        return _catalog.find(name, own=self.root / "exercises")
+
+    def assignment(self, name: str) -> assignment.Assignment:
+        assignment.check_name(name)
+        path = self.notebook("release", name)
+        if not path.is_file():
+            raise CourseError(f"{name} has not been released: there is no {path}.")
+        return assignment.read(name, path, self.exercise)
+
+    @contextlib.contextmanager
+    def locked(self) -> Iterator[None]:
+        """The system drops the lock when its process dies."""
+        try:
+            held = filelock.FileLock(self.private / "lock").acquire(timeout=0)
+        except filelock.Timeout:
+            raise CourseError(f"Another `course class` is at work in {self.root}.") from None
+        with held:
+            yield
+
+
+def read_stored(path: Path, *required: str) -> dict[str, Any]:
+    try:
+        fields = json.loads(path.read_bytes())
+        is_newer = fields["format"] > FORMAT
+        if not is_newer and not all(name in fields for name in required):
+            raise KeyError
+    except (ValueError, KeyError, TypeError):
+        raise CourseError(f"{path} is damaged. Restore it from a backup.") from None
+    if is_newer:
+        raise CourseError(f"{path} is from a newer cuda-course. Upgrade to open it.")
+    return fields
+
+
+def store(path: Path, fields: dict[str, Any]) -> None:
+    update(path, json.dumps({"format": FORMAT, **fields}).encode())
+
+
+def update(path: Path, data: bytes) -> None:
+    """A file that would not change keeps its date."""
+    if not (path.is_file() and path.read_bytes() == data):
+        replace_whole(path, data)
+
+
+def quiet_log() -> logging.Logger:
+    """For nbgrader, whose log would bury ours."""
+    log = logging.getLogger("course.nbgrader")
+    log.propagate = False
+    if not log.handlers:
+        log.addHandler(logging.NullHandler())
+    return log
