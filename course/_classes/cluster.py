@@ -1,0 +1,153 @@
+"""Runs jobs on the workers of a Dask cluster. A job brings all it needs, so no disk is shared."""
+
+import asyncio
+import contextlib
+import functools
+import logging
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from typing import Any
+
+import distributed
+
+from autograder.findings import CourseError
+from course._classes.jobs import Job, Result, grader_version
+from course._classes.machine import Abilities, Processes
+
+_CONNECT_SECONDS = 10
+_LOOK_SECONDS = 2  # between looks at which workers there are
+_WAIT_SECONDS = 120  # for a worker, when there is none
+_JOBS_PER_THREAD = 2  # so that a worker's next job is already there
+_FEWEST_AT_ONCE = 16  # so that workers which join later have work
+
+
+class Cluster:
+    def __init__(
+        self,
+        address: str,
+        at_once: int | None,
+        hidden: Sequence[str],
+        wants_gpu: bool,
+        warn: Callable[[str], None],
+    ) -> None:
+        self._address, self._hidden = address, tuple(hidden)
+        self._wants_gpu, self._warn = wants_gpu, warn
+        self._workers: dict[str, Abilities | None] = {}  # None for one that is of no use
+        self._threads: dict[str, int] = {}
+        self._lock, self._looked_at = threading.Lock(), -float("inf")
+        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        try:
+            self._client = distributed.Client(
+                address, timeout=_CONNECT_SECONDS, set_as_default=False
+            )
+        except (OSError, ValueError, TypeError) as error:
+            raise CourseError(f"No Dask scheduler answers at {address}: {error}") from None
+        try:
+            with self._connected():
+                if not self._client.nthreads():
+                    warn(f"Waiting for a worker to join {address}.")
+                threads = sum(self._threads.get(w, 0) for w in self._await_workers())
+        except BaseException:
+            self.close()
+            raise
+        self.at_once = at_once or max(_FEWEST_AT_ONCE, _JOBS_PER_THREAD * threads)
+        if wants_gpu and not self.can_time():
+            reason = next(found.untimed for found in self._workers.values() if found)
+            warn(f"Marks for speed stay pending, as no worker can time a kernel. {reason}")
+
+    def can_time(self) -> bool:
+        with self._connected():
+            return bool(self._usable(for_timing=True))
+
+    def run(self, job: Job) -> Result:
+        """Dask itself moves a job whose worker is lost, but only among the workers named."""
+        with self._connected():
+            while True:
+                if not (workers := self._usable(True) if job.is_timing else self._await_workers()):
+                    return Result(None, failure="The last worker with a GPU has left.")
+                future = self._client.submit(
+                    _run, self._hidden, job, workers=sorted(workers), pure=False
+                )
+                try:
+                    while workers & self._usable(job.is_timing):
+                        with contextlib.suppress(TimeoutError):
+                            return self._result(future)
+                finally:
+                    future.release()
+
+    def close(self) -> None:
+        with contextlib.suppress(OSError):
+            self._client.close(timeout=_CONNECT_SECONDS)
+
+    @staticmethod
+    def _result(future: Any) -> Result:
+        if error := future.exception(timeout=_LOOK_SECONDS):
+            if isinstance(error, distributed.KilledWorker):
+                return Result(None, failure="Several workers in turn were lost on this answer.")
+            return Result(None, failure=f"A worker failed: {type(error).__name__}: {error}")
+        return future.result(timeout=_CONNECT_SECONDS)
+
+    @contextlib.contextmanager
+    def _connected(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            is_lost = isinstance(error, OSError | CancelledError) or not self._client.scheduler
+            if not is_lost and self._client.status == "running":
+                raise
+            raise CourseError(f"The scheduler at {self._address} no longer answers.") from None
+
+    def _await_workers(self) -> set[str]:
+        deadline = time.monotonic() + _WAIT_SECONDS
+        while not (workers := self._usable(for_timing=False)):
+            if self._threads or time.monotonic() > deadline:
+                raise CourseError(f"The cluster at {self._address} has no worker that can grade.")
+            time.sleep(_LOOK_SECONDS)
+        return workers
+
+    def _usable(self, for_timing: bool) -> set[str]:
+        with self._lock:
+            if time.monotonic() > self._looked_at + _LOOK_SECONDS:
+                self._look()
+                self._looked_at = time.monotonic()
+            found = {worker: self._workers.get(worker) for worker in self._threads}
+        return {w for w, able in found.items() if able and not (for_timing and able.untimed)}
+
+    def _look(self) -> None:
+        """A worker gets no job until we know it, so every warning comes before its first."""
+        threads = self._client.nthreads()
+        if new := sorted(threads.keys() - self._workers.keys()):
+            found = self._client.run(
+                _abilities, self._hidden, self._wants_gpu, workers=new, on_error="return"
+            )
+            for worker, able in found.items():
+                if isinstance(able, OSError):  # it has left, or is out of reach for now
+                    del threads[worker]
+                else:
+                    self._workers[worker] = self._vetted(worker, able)
+        self._threads = threads
+
+    def _vetted(self, worker: str, able: Abilities | Exception) -> Abilities | None:
+        if isinstance(able, Exception) or able.version != grader_version():
+            cause = able if isinstance(able, Exception) else "It has another version of cuda-course"
+            self._warn(f"Worker {worker} is left out. {str(cause).rstrip('.')}.")
+            return None
+        if able.unprotected:
+            self._warn(f"Worker {worker}: {able.unprotected}")
+        return able
+
+
+# What follows runs on the workers.
+
+_processes = functools.cache(Processes)
+
+
+def _run(hidden: tuple[str, ...], job: Job) -> Result:
+    return _processes(hidden).run(job)
+
+
+async def _abilities(hidden: tuple[str, ...], wants_gpu: bool) -> Abilities:
+    """In a thread, or the worker would miss its heartbeats."""
+    return await asyncio.to_thread(_processes(hidden).abilities, wants_gpu)

@@ -1,0 +1,142 @@
+"""Writes marks into nbgrader's gradebook, and reads them back with the instructor's own."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import sqlalchemy
+from nbgrader.api import Gradebook, MissingEntry
+
+from autograder.findings import CourseError
+from course._classes.assignment import Assignment
+from course._classes.folder import ClassFolder, quiet_log
+from course._classes.intake import Student
+
+if TYPE_CHECKING:
+    from course._classes.marking import Outcome
+
+_BUSY_MILLISECONDS = 60_000  # the formgrader may be writing too
+
+
+@dataclass(frozen=True)
+class Mark:
+    points: float | None  # None while it is pending
+    out_of: float
+    is_manual: bool
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What counts for one student. Marks and comments are by the id of their cell."""
+
+    student: Student
+    marks: dict[str, Mark]
+    comments: dict[str, str]
+    is_late: bool
+    late_penalty: float
+
+    @property
+    def total(self) -> float | None:
+        known = [mark.points for mark in self.marks.values() if mark.points is not None]
+        if len(known) < len(self.marks):
+            return None
+        return round(max(0.0, sum(known) - self.late_penalty), 4)
+
+    @property
+    def out_of(self) -> float:
+        return round(sum(mark.out_of for mark in self.marks.values()), 4)
+
+
+@contextlib.contextmanager
+def opened(folder: ClassFolder, assignment: Assignment) -> Iterator["Book"]:
+    layout = folder.layout
+    try:
+        with (
+            contextlib.chdir(folder.root),  # the instructor's address for it may be relative
+            contextlib.closing(Gradebook(layout.db_url, layout.course_id)) as book,
+        ):
+            if book.engine.dialect.name == "sqlite":
+                book.db.execute(sqlalchemy.text(f"PRAGMA busy_timeout = {_BUSY_MILLISECONDS}"))
+            yield Book(folder, assignment, book)
+    except sqlalchemy.exc.DBAPIError as error:
+        raise CourseError(f"Cannot use the gradebook of {folder.root}: {error.orig}.") from None
+
+
+class Book:
+    def __init__(self, folder: ClassFolder, assignment: Assignment, book: Any) -> None:
+        self._folder, self._name, self._book = folder, assignment.name, book
+        self._order = {cell: place for place, cell in enumerate(assignment.cell_ids)}
+        try:
+            book.find_notebook(self._name, self._name)
+        except MissingEntry:
+            raise CourseError(
+                f"The gradebook has no {self._name}. `course class release DIR {self._name}` "
+                "enters it again."
+            ) from None
+
+    def enter(self, outcome: "Outcome") -> Standing:
+        """Changes nothing that a person has entered."""
+        entry = outcome.entry
+        self._enrol(entry.student)
+        when = {"timestamp": entry.submitted} if entry.submitted else {}
+        handed_in = self._book.update_or_create_submission(self._name, entry.student.id, **when)
+        points = {cell: n for answer in outcome.answers for cell, n in answer.points.items()}
+        [notebook] = (found for found in handed_in.notebooks if found.name == self._name)
+        for grade in notebook.grades:
+            if points.get(grade.name, grade.auto_score) != grade.auto_score:
+                grade.auto_score = points[grade.name]
+                # As nbgrader does, ask for a second look at a manual mark whose ground has shifted.
+                grade.needs_manual_grade = grade.auto_score is None or grade.manual_score is not None
+        self._book.db.commit()
+        if handed_in.total_seconds_late or notebook.late_submission_penalty:
+            self._apply_late_policy(entry.student.id)
+        return self._standing(handed_in)
+
+    def standings(self) -> list[Standing]:
+        everyone = map(self._standing, self._book.assignment_submissions(self._name))
+        return sorted(everyone, key=lambda standing: standing.student.id)
+
+    def _enrol(self, student: Student) -> None:
+        """nbgrader's own export writes names into its CSV as they are."""
+        row = self._book.update_or_create_student(student.id)
+        name = " ".join(re.sub(r"[^\w.-]", " ", student.name.replace("'", "\u2019"), flags=0).split())
+        first, _, last = name[:100].rpartition(" ")
+        if name and not (row.first_name or row.last_name):
+            row.first_name, row.last_name = first.lstrip("-") or None, last.lstrip("-")
+        row.lms_user_id = row.lms_user_id or student.platform_id or None
+
+    def _apply_late_policy(self, student: str) -> None:
+        import nbformat
+        from nbgrader.preprocessors import AssignLatePenalties
+
+        facts = {"notebook": self._name, "assignment": self._name, "student": student}
+        resources = {"nbgrader": {**facts, "db_url": self._folder.layout.db_url}}
+        policy = AssignLatePenalties(config=self._folder.config, log=quiet_log())
+        policy.preprocess(nbformat.v4.new_notebook(), resources)
+        self._book.db.expire_all()
+
+    def _standing(self, handed_in: Any) -> Standing:
+        row, notebooks = handed_in.student, handed_in.notebooks
+        grades = {self._label(n, grade): grade for n in notebooks for grade in n.grades}
+        comments = {self._label(n, c): c.manual_comment for n in notebooks for c in n.comments}
+        cells = sorted(grades, key=lambda cell: (self._order.get(cell, len(self._order)), cell))
+        return Standing(
+            Student(row.id, " ".join(filter(None, (row.first_name, row.last_name)))),
+            {cell: _mark(grades[cell]) for cell in cells},
+            {cell: text for cell, text in comments.items() if text},
+            handed_in.total_seconds_late > 0,
+            sum(notebook.late_submission_penalty or 0 for notebook in notebooks),
+        )
+
+    def _label(self, notebook: Any, item: Any) -> str:
+        """An instructor may have added notebooks to the assignment."""
+        return item.name if notebook.name == self._name else f"{notebook.name}/{item.name}"
+
+
+def _mark(grade: Any) -> Mark:
+    given = grade.auto_score if grade.manual_score is None else grade.manual_score
+    points = None if given is None else round(given + (grade.extra_credit or 0), 4)
+    is_manual = grade.manual_score is not None or bool(grade.extra_credit)
+    return Mark(points, grade.cell.max_score, is_manual)

@@ -1,0 +1,69 @@
+"""The long-lived process that grades jobs. It holds the references, and its children the answers."""
+
+import contextlib
+import functools
+import getpass
+import os
+import re
+import tempfile
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import filelock
+
+from autograder import grading, sandbox
+from autograder.devices.gpu.remote import open_gpu
+from autograder.findings import CourseError, errors_among
+from autograder.settings import Settings
+from course import _html, _terminal
+from course._classes import bundles, jobs, marks
+from course._classes.jobs import Job, Result
+
+_confine_once = functools.cache(sandbox.confine)
+
+
+def handle(hidden: list[str], job: dict[str, Any] | None = None, wants_gpu: bool = False) -> Any:
+    """A job's result; or, with no job, what this machine can do."""
+    _confine_once(tuple(map(Path, hidden)))
+    if job:
+        return asdict(_grade(jobs.job_from(job)))
+    return {
+        "version": jobs.grader_version(),
+        "unprotected": sandbox.problem() or "",
+        "untimed": _why_untimed() if wants_gpu else "No GPU was asked for.",
+    }
+
+
+def _grade(job: Job) -> Result:
+    settings = Settings("gpu" if job.is_timing else "sim", draw=True, input_seed=job.input_seed)
+    with tempfile.TemporaryDirectory(prefix="course-exercise-") as root:
+        exercise = bundles.unpack_into(job.bundle, Path(root))
+        with _gpu_lock() if job.is_timing else contextlib.nullcontext():
+            report = grading.grade(exercise, job.answer, settings)
+    return Result(
+        marks.speed_share(report) if job.is_timing else report.score,
+        marks.is_sound(report),
+        [*dict.fromkeys(finding.title for finding in errors_among(report.findings))],
+        _terminal.as_text(_terminal.report(report)),
+        _html.fragment(report),
+    )
+
+
+def _why_untimed() -> str:
+    try:
+        with _gpu_lock():
+            open_gpu()
+    except CourseError as error:
+        return str(error)
+    return ""
+
+
+def _gpu_lock() -> filelock.BaseFileLock:
+    """One for each GPU of this machine, since two kernels at once would slow each other."""
+    gpu = os.environ.get("CUDA_VISIBLE_DEVICES", "0").split(",")[0].strip()
+    user = os.getuid() if hasattr(os, "getuid") else getpass.getuser()
+    name = re.sub(r"[^\w-]", "_", f"course-gpu-{user}-{gpu}")
+    # A batch system gives each of its jobs a TMPDIR of its own.
+    folder = "/tmp" if os.access("/tmp", os.W_OK) else tempfile.gettempdir()
+    return filelock.FileLock(Path(folder, f"{name}.lock"))

@@ -1,0 +1,131 @@
+"""From what one student handed in to a share of the points for each exercise."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from autograder.isolation import describe_failure
+from autograder.findings import CourseError
+from autograder.submission import is_starter
+from course._classes import bundles, likeness, marks, picking, written
+from course._classes.assignment import MARKS, SPEED, Assignment, Part, cell_id
+from course._classes.folder import ClassFolder
+from course._classes.intake import Entry
+from course._classes.jobs import Job, Result, Results
+from course._classes.machine import Graders
+from course._classes.picking import Picked
+
+_NO_GPU = "Speed has not been timed yet, which takes a GPU."
+
+
+@dataclass(frozen=True)
+class Marked:
+    """One student's answer to one exercise. A share of None is not known."""
+
+    part: Part
+    share: float | None
+    speed_share: float | None
+    remark: str = ""  # why it was not graded, or why a share is not known
+    picked: Picked | None = None
+    results: tuple[Result, ...] = ()  # the simulator's, then the GPU's
+    matches_solution: bool = False
+
+    @property
+    def points(self) -> dict[str, float | None]:
+        """By the id of the cell that carries them."""
+        name, part = self.part.exercise.id, self.part
+        speed = {cell_id(name, SPEED): marks.earned(self.speed_share, part.speed_points)}
+        right = {cell_id(name, MARKS): marks.earned(self.share, part.points)}
+        return right | speed if part.speed_points else right
+
+    @property
+    def score(self) -> float | None:
+        if self.share is None or not self.part.speed_points:
+            return self.share
+        if self.speed_share is None:
+            return None
+        right, speed = self.part.points, self.part.speed_points
+        return round((self.share * right + self.speed_share * speed) / (right + speed), 4)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    entry: Entry
+    status: str  # "graded", "unreadable" or "grader-failed"
+    answers: list[Marked]
+    problems: list[str]
+    written: Mapping[str, str] = field(default_factory=dict)  # the instructor's own cells, by id
+
+
+class Marker:
+    """Any thread may call `mark`."""
+
+    def __init__(self, folder: ClassFolder, assignment: Assignment, graders: Graders) -> None:
+        self._assignment, self._graders, self._secret = assignment, graders, folder.secret
+        self._results = Results(folder.private / "results")
+        self._written = written.questions(assignment.notebook)
+        self._bundles = {
+            (part.exercise.id, is_timing): bundles.pack(part.exercise, with_solution=is_timing)
+            for part in assignment.parts
+            for is_timing in (False, True)
+        }
+
+    def mark(self, entry: Entry) -> Outcome:
+        try:
+            return self._mark(entry)
+        except (CourseError, OSError):  # a lost cluster or a full disk, which stop every student
+            raise
+        except Exception as error:
+            failure = describe_failure(error)
+            answers = [Marked(part, None, None, failure) for part in self._assignment.parts]
+            return Outcome(entry, "grader-failed", answers, [])
+
+    def _mark(self, entry: Entry) -> Outcome:
+        parts = self._assignment.parts
+        tracks = sorted({track for part in parts for track in part.tracks})
+        work = picking.pick(entry, [part.exercise for part in parts], tracks)
+        answers = [
+            self._answer(part, work.answers.get(part.exercise.id), work.is_unreadable)
+            for part in parts
+        ]
+        status = "graded"
+        if work.is_unreadable and not all(answer.results for answer in answers):
+            status = "unreadable"
+        if any(result.failure for answer in answers for result in answer.results):
+            status = "grader-failed"
+        texts = written.answers(entry, self._written)
+        return Outcome(entry, status, answers, list(work.problems), texts)
+
+    def _answer(self, part: Part, picked: Picked | None, is_unreadable: bool) -> Marked:
+        if picked and not _is_untouched(part, picked):
+            return self._graded(part, picked)
+        if is_unreadable:
+            return Marked(part, None, None, "The answer may be in a file that cannot be read.")
+        remark = "The starter is untouched." if picked else "No answer was found."
+        return Marked(part, 0.0, 0.0, remark, picked)
+
+    def _graded(self, part: Part, picked: Picked) -> Marked:
+        name, answer = part.exercise.id, picked.submission
+        job = Job(self._bundles[name, False], answer, marks.input_seed(self._secret, name))
+        checked = self._results.of(job, self._graders.run)
+        if checked.share is None:
+            return Marked(part, None, None, _why_unknown(checked), picked, (checked,))
+        is_copy = checked.share == 1 and likeness.matches_solution(part.exercise, answer)
+        marked = Marked(part, checked.share, 0.0, "", picked, (checked,), is_copy)
+        if not (part.speed_points and checked.is_sound):
+            return marked
+        job = replace(job, bundle=self._bundles[name, True], is_timing=True)
+        if not (self._results.known(job) or self._graders.can_time()):
+            return replace(marked, speed_share=None, remark=_NO_GPU)
+        timed = self._results.of(job, self._graders.run)
+        remark = _why_unknown(timed) if timed.share is None else ""
+        return replace(marked, speed_share=timed.share, remark=remark, results=(checked, timed))
+
+
+def _is_untouched(part: Part, picked: Picked) -> bool:
+    answer = picked.submission
+    has_launch = answer.launch and not is_starter(part.exercise, "launch", answer.launch)
+    return not has_launch and is_starter(part.exercise, answer.track, answer.text)
+
+
+def _why_unknown(result: Result) -> str:
+    return result.failure or f"The grader cannot check this answer: {', '.join(result.faults)}."

@@ -1,0 +1,103 @@
+"""The instructor's page: how the class did, what it got wrong, and who needs a look."""
+
+import statistics
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from course import _html
+from course._classes import feedback
+from course._classes.assignment import MARKS, Assignment, Part, cell_id, label
+from course._classes.gradebook import Standing
+from course._classes.records import Record
+
+_BARS = 10
+_MOST_MISTAKES = 8
+
+Everyone = Sequence[tuple[Record, Standing]]
+Groups = dict[str, list[Record]]  # by a reason
+
+
+@dataclass(frozen=True)
+class ExerciseSummary:
+    part: Part
+    full_marks: int
+    mistakes: list[tuple[str, list[Record]]]  # the commonest first
+
+
+@dataclass(frozen=True)
+class Overview:
+    name: str
+    everyone: Everyone
+    totals: list[float]  # those that are known
+    out_of: float
+    exercises: list[ExerciseSummary]
+    pending: Groups
+    late: list[Record]
+    matching: Groups  # by exercise
+    passed_over: Groups  # files that could not be read, though every mark is known
+    strays: Sequence[str]
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.totals)
+
+    @property
+    def bars(self) -> list[int]:
+        """Students in each tenth of the marks, and last those with all of them."""
+        places = Counter(min(_BARS, int(_BARS * t / self.out_of + 1e-9)) for t in self.totals)
+        return [places[place] for place in range(_BARS + 1)]
+
+
+def of(assignment: Assignment, everyone: Everyone, strays: Sequence[str]) -> Overview:
+    pending: Groups = defaultdict(list)
+    matching: Groups = defaultdict(list)
+    passed_over: Groups = defaultdict(list)
+    for record, standing in everyone:
+        for reason in dict.fromkeys(_why_pending(record, standing)):
+            pending[reason].append(record)
+        for problem in record.problems if record.status != "unreadable" else ():
+            passed_over[problem].append(record)
+        for exercise in (name for name, note in record.notes.items() if note.matches_solution):
+            matching[exercise].append(record)
+    return Overview(
+        assignment.name,
+        everyone,
+        [standing.total for _, standing in everyone if standing.total is not None],
+        max(standing.out_of for _, standing in everyone) or 1,
+        [_summary(part, everyone) for part in assignment.parts],
+        dict(pending),
+        [record for record, standing in everyone if record.is_late or standing.is_late],
+        dict(sorted(matching.items())),
+        dict(passed_over),
+        strays,
+    )
+
+
+def page(overview: Overview) -> bytes:
+    return _html.page("overview.html", overview=overview, address=feedback.address, label=label)
+
+
+def _why_pending(record: Record, standing: Standing) -> Iterator[str]:
+    for cell in (cell for cell, mark in standing.marks.items() if mark.points is None):
+        note = record.notes.get(cell.rpartition("-")[0])
+        if note and record.status == "unreadable" and not note.faults and record.problems:
+            yield " ".join(record.problems)
+        else:
+            yield f"{label(cell)}: {note.remark if note else 'To be marked in the formgrader.'}"
+
+
+def _summary(part: Part, everyone: Everyone) -> ExerciseSummary:
+    name, full_marks = part.exercise.id, 0
+    mistakes: Groups = defaultdict(list)
+    for record, standing in everyone:
+        mark, note = standing.marks.get(cell_id(name, MARKS)), record.notes.get(name)
+        if not mark or mark.points is None:
+            continue
+        full_marks += mark.points >= mark.out_of
+        if note:
+            blank = [note.remark.rstrip(".")] if note.remark and mark.points == 0 < mark.out_of else []
+            for mistake in note.faults or blank:
+                mistakes[mistake[:1].upper() + mistake[1:]].append(record)
+    commonest = sorted(mistakes.items(), key=lambda item: (-len(item[1]), item[0]))
+    return ExerciseSummary(part, full_marks, commonest[:_MOST_MISTAKES])
