@@ -12,6 +12,7 @@ from autograder.findings import CourseError
 from autograder.isolation import describe_failure
 from autograder.text import printable
 from course._commands import (
+    classes,
     compile_kernels,
     doctor,
     grade,
@@ -44,6 +45,7 @@ app.command("solution")(solution.run)
 app.command("notebooks")(notebooks.run)
 app.command("compile")(compile_kernels.run)
 app.command("doctor")(doctor.run)
+app.add_typer(classes.app, name="class")
 
 _PLAIN = {
     "✓": "+",

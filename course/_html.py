@@ -44,9 +44,13 @@ def write(report: Report, path: Path) -> None:
         raise CourseError(f"Cannot write {path}: {error.strerror}.") from None
 
 
+def page(template: str, **values: object) -> bytes:
+    return _environment().get_template(template).render(**values).encode(errors="replace")
+
+
 @functools.cache
 def _environment() -> jinja2.Environment:
-    return jinja2.Environment(
+    environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent / "_templates"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -54,6 +58,8 @@ def _environment() -> jinja2.Environment:
         lstrip_blocks=True,
         finalize=_tidy,
     )
+    environment.filters["points"] = lambda n: "pending" if n is None else f"{round(n, 2):g}"
+    return environment
 
 
 def _tidy(value: object) -> object:

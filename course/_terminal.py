@@ -75,6 +75,26 @@ def progress(what: str) -> Iterator[Callable[[int, int], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total + 1)
 
 
+@contextlib.contextmanager
+def counting(what: str, total: int) -> Iterator[Callable[[int], None]]:
+    """For long work: a bar with the time left on a terminal, and in a log a line for each tenth."""
+    console = Console(stderr=True)
+    if not console.is_terminal:
+
+        def log(done: int) -> None:
+            if 10 * done // total > 10 * (done - 1) // total:
+                print(f"{what}: {done} of {total}", file=sys.stderr, flush=True)
+
+        yield log
+        return
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(elapsed_when_finished=True)
+    with Progress(what, *columns, console=console) as bar:
+        task = bar.add_task(what, total=total)
+        yield lambda done: bar.update(task, completed=done)
+
+
 def report(result: Report) -> RenderableType:
     parts = [*_findings(f"{result.exercise} {result.kernel}", result.findings, result.source)]
     if printed := _summary.output(result.stdout):

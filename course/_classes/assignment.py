@@ -14,6 +14,7 @@ from typing import Any
 from autograder.exercise import Exercise
 from autograder.findings import CourseError
 from autograder.tracks import TRACKS
+from course import _catalog
 
 MARKS, SPEED = "marks", "speed"
 
@@ -25,12 +26,17 @@ class Part:
     points: float  # for a right and sound answer within budget
     speed_points: float = 0
 
+    @property
+    def is_shipped(self) -> bool:
+        return _catalog.is_shipped(self.exercise)
+
 
 @dataclass(frozen=True)
 class Assignment:
     name: str
     parts: tuple[Part, ...]
     notebook: str  # as released
+    cell_ids: tuple[str, ...]
 
 
 def cell_id(exercise: str, role: str) -> str:
@@ -39,6 +45,18 @@ def cell_id(exercise: str, role: str) -> str:
 
 def id_of(cell: Any) -> str:
     return cell.get("metadata", {}).get("nbgrader", {}).get("grade_id", "")
+
+
+def text_of(cell: Any) -> str:
+    return "".join(cell["source"])
+
+
+def label(cell: str) -> str:
+    """A cell's id for people: "ex02", "ex02 speed", or the instructor's own as it is."""
+    exercise, _, role = cell.rpartition("-")
+    if not exercise or role not in (MARKS, SPEED, "launch", *TRACKS):
+        return cell
+    return f"{exercise} {SPEED}" if role == SPEED else exercise
 
 
 def check_name(name: str) -> None:
@@ -69,4 +87,4 @@ def read(name: str, path: Path, find: Callable[[str], Exercise]) -> Assignment:
             parts.append(Part(find(exercise), tracks, *worth))
     if not parts:
         raise CourseError(f"{path} holds no exercise. Was it made by `course class release`?")
-    return Assignment(name, tuple(parts), text)
+    return Assignment(name, tuple(parts), text, tuple(cells))

@@ -3,18 +3,20 @@
 import contextlib
 import itertools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent import futures
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from course._classes import feedback, graded_notebook, gradebook, overview, records
+from autograder.findings import CourseError
+from course import _terminal
+from course._classes import feedback, graded_notebook, gradebook, intake, overview, records
 from course._classes.assignment import Assignment
 from course._classes.folder import ClassFolder, update
 from course._classes.gradebook import Standing
 from course._classes.intake import Entry
-from course._classes.machine import Graders
+from course._classes.machine import Graders, ThisMachine
 from course._classes.marking import Marker, Outcome
 
 _DRAFT = re.compile(r".*\.[0-9a-f]{32}")  # as `replace_whole` names them
@@ -29,8 +31,32 @@ class Graded:
 def grade(
     folder: ClassFolder,
     assignment: Assignment,
-    entries: Sequence[Entry],
-    strays: Sequence[str],
+    submissions: Path,
+    at_once: int | None,
+    cluster: str | None,
+    warn: Callable[[str], None],
+) -> Graded:
+    if folder.root.is_relative_to(submissions.resolve()):
+        raise CourseError(f"{submissions} holds the class folder. Name the students' work alone.")
+    hidden = [str(folder.root), str(submissions.resolve())]
+    wants_gpu = any(part.speed_points for part in assignment.parts)
+    with intake.open_submissions(submissions, assignment.name) as found:
+        graders: Graders
+        if cluster is None:
+            graders = ThisMachine(at_once, hidden, wants_gpu, warn)
+        else:
+            from course._classes.cluster import Cluster
+
+            graders = Cluster(cluster, at_once, hidden, wants_gpu, warn)
+        counting = _terminal.counting(f"Grading {assignment.name}", len(found.entries))
+        with contextlib.closing(graders), counting as on_progress:
+            return _grade(folder, assignment, found, graders, on_progress)
+
+
+def _grade(
+    folder: ClassFolder,
+    assignment: Assignment,
+    found: intake.Submissions,
     graders: Graders,
     on_progress: Callable[[int], None],
 ) -> Graded:
@@ -39,7 +65,7 @@ def grade(
     _remove_drafts(folder.private, folder.reports(name))
     with (
         gradebook.opened(folder, assignment) as book,
-        contextlib.closing(_outcomes(marker, entries, graders)) as outcomes,
+        contextlib.closing(_outcomes(marker, found.entries, graders)) as outcomes,
     ):
         for outcome in outcomes:
             student = outcome.entry.student.id
@@ -52,12 +78,12 @@ def grade(
             update(page, feedback.page(name, outcome, standing))
             rows.append(_row(outcome, standing, page))
             on_progress(len(rows))
-        whole = overview.of(assignment, records.everyone(folder, name, book), strays)
+        whole = overview.of(assignment, records.everyone(folder, name, book), found.strays)
     update(folder.reports(name) / "index.html", overview.page(whole))
     return Graded(sorted(rows, key=lambda row: row["student"]), whole)
 
 
-def _outcomes(marker: Marker, entries: Sequence[Entry], graders: Graders) -> Any:
+def _outcomes(marker: Marker, entries: Sequence[Entry], graders: Graders) -> Generator[Outcome, None, None]:
     """As they finish. Only a few students' work is in memory at a time."""
     waiting: Iterator[Entry] = iter(entries)
     running: set[futures.Future[Outcome]] = set()

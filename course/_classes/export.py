@@ -1,13 +1,38 @@
 """`course class export`: the gradebook's marks, manual ones included, as rows of a sheet."""
 
+from pathlib import Path
+
 from autograder.findings import CourseError
-from course._classes import gradebook, records
+from course._classes import gradebook, records, sheets
 from course._classes.assignment import label
 from course._classes.folder import ClassFolder
 from course._classes.sheets import Row
 
 
-def rows(folder: ClassFolder, name: str) -> list[Row]:
+def export(
+    folder: ClassFolder, name: str, sheet: Path | None, column: str | None
+) -> tuple[bytes, list[str]]:
+    """The file, and what the instructor should know of it."""
+    rows, remarks = _rows(folder, name), []
+    if sheet:
+        filled = sheets.fill(sheet, rows, name, column)
+        data, remarks = filled.data, [f"The marks are in the column {filled.column}.", *filled.notes]
+        remarks += [f"Not in the sheet: {_described(row)}" for row in filled.unmatched]
+        if filled.absent:
+            remarks.append(f"In the sheet, but not graded: {'; '.join(filled.absent)}")
+    else:
+        data = sheets.as_csv(rows).encode()
+    if pending := [row.student.id for row in rows if row.total is None]:
+        remarks.append(f"No total yet, which is not a zero: {', '.join(pending)}")
+    return data, remarks
+
+
+def _described(row: Row) -> str:
+    who = f"{row.student.name} ({row.student.id})" if row.student.name else row.student.id
+    return who if row.total is None else f"{who}, with {row.total:g} of {row.out_of:g}"
+
+
+def _rows(folder: ClassFolder, name: str) -> list[Row]:
     assignment = folder.assignment(name)
     with gradebook.opened(folder, assignment) as book:
         everyone = records.everyone(folder, name, book)

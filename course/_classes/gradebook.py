@@ -101,10 +101,10 @@ class Book:
     def _enrol(self, student: Student) -> None:
         """nbgrader's own export writes names into its CSV as they are."""
         row = self._book.update_or_create_student(student.id)
-        name = " ".join(re.sub(r"[^\w.-]", " ", student.name.replace("'", "\u2019"), flags=0).split())
-        first, _, last = name[:100].rpartition(" ")
+        words = (word.lstrip("+-=@") for word in re.split(r'[\s,;"<>]+', student.name[:100]))
+        first, _, last = (name := " ".join(filter(None, words))).rpartition(" ")
         if name and not (row.first_name or row.last_name):
-            row.first_name, row.last_name = first.lstrip("-") or None, last.lstrip("-")
+            row.first_name, row.last_name = first or None, last
         row.lms_user_id = row.lms_user_id or student.platform_id or None
 
     def _apply_late_policy(self, student: str) -> None:

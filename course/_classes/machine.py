@@ -1,5 +1,6 @@
 """Runs jobs on this machine, each in a warm process. A cluster's workers do the same."""
 
+import os
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
@@ -81,10 +82,10 @@ class Processes:
 
 class ThisMachine(Processes):
     def __init__(
-        self, at_once: int, hidden: Sequence[str], wants_gpu: bool, warn: Callable[[str], None]
+        self, at_once: int | None, hidden: Sequence[str], wants_gpu: bool, warn: Callable[[str], None]
     ) -> None:
         super().__init__(hidden)
-        self.at_once, self._abilities = at_once, self.abilities(wants_gpu)
+        self.at_once, self._abilities = at_once or _cores(), self.abilities(wants_gpu)
         if self._abilities.unprotected:
             warn(self._abilities.unprotected)
         if wants_gpu and self._abilities.untimed:
@@ -92,3 +93,8 @@ class ThisMachine(Processes):
 
     def can_time(self) -> bool:
         return not self._abilities.untimed
+
+
+def _cores() -> int:
+    """Those that we may use, which under a batch system are not all there are."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

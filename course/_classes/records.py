@@ -59,8 +59,8 @@ def _load(path: Path, student: Student) -> Record:
     try:
         fields = read_stored(path)
         notes = {exercise: Note(**note) for exercise, note in fields["notes"].items()}
-        rest = (fields[name] for name in ("status", "is_late", "problems"))
-        return Record(Student(**fields["student"]), *rest, notes)  # type: ignore[call-arg]
+        rest = {name: fields[name] for name in ("status", "is_late", "problems")}
+        return Record(Student(**fields["student"]), notes=notes, **rest)
     except (KeyError, TypeError, AttributeError):
         raise CourseError(f"{path} is damaged. Grading this student again mends it.") from None
 

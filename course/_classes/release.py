@@ -19,15 +19,15 @@ from autograder.jobs import Job
 from autograder.settings import Settings
 from autograder.submission import Submission
 from course import _catalog
-from course._classes import assignment, bundles, source_notebook, stock
+from course._classes import assignment, own_exercises, source_notebook, stock
 from course._classes.assignment import Part
 from course._classes.folder import ClassFolder, read_stored, store
 
-_MOST_POINTS = 1_000_000
+_POINTS, _MOST_POINTS = 10, 1_000_000
 
 
 def choose(
-    folder: ClassFolder, names: Sequence[str], points: float, track: str | None, speed: float
+    folder: ClassFolder, names: Sequence[str], points: float | None, track: str | None, speed: float
 ) -> list[Part]:
     """A name may bring its own points, as in `ex03=20`."""
     if not 0 <= speed <= 1:
@@ -35,13 +35,12 @@ def choose(
     parts: dict[str, Part] = {}
     for given in names:
         name, has_points, own_points = re.sub(r":(?=[\d.]+$)", "=", given).partition("=")
-        exercise, total = folder.exercise(name), _points(own_points if has_points else points)
+        total = _points(own_points if has_points else _POINTS if points is None else points)
+        exercise = own_exercises.adopted(folder, folder.exercise(name))
         if exercise.id in parts:
             raise CourseError(f"{exercise.id} is named twice.")
         if track and track not in exercise.starters:
             raise CourseError(f"{exercise.id} has no {track} track.")
-        if not _catalog.is_shipped(exercise):
-            _check_own(folder, exercise)
         for_speed = round(total * speed, 4) if speed and _can_be_timed(exercise) else 0
         tracks = (track,) if track else tuple(exercise.starters)
         parts[exercise.id] = Part(exercise, tracks, round(total - for_speed, 4), for_speed)
@@ -127,30 +126,3 @@ def _can_be_timed(exercise: Exercise) -> bool:
     if not (path := submission.solution_folder(exercise) / "solution.cu").is_file():
         raise CourseError(f"--speed compares with a solution, and there is no {path}.")
     return True
-
-
-def _check_own(folder: ClassFolder, exercise: Exercise) -> None:
-    """On the copy that students get, so that a fault shows now and not in 300 notebooks."""
-    if exercise.folder.resolve().parent != (folder.root / "exercises").resolve():
-        raise CourseError(f"Move {exercise.folder} into {folder.root / 'exercises'} first.")
-    if not re.fullmatch(r"[a-z][a-z0-9]{0,31}", exercise.id):
-        raise CourseError(
-            f"Rename {exercise.folder}. Up to its first _, the name is the exercise's id: small "
-            "letters and digits, as in saxpy_first_steps."
-        )
-    copy = bundles.unpack(bundles.pack(exercise, with_solution=False))
-    solutions = submission.solution_folder(exercise)
-    for track, starter in exercise.starters.items():
-        solution = solutions / f"solution{starter.suffix}"
-        for path in filter(Path.is_file, (starter, solution)):
-            try:
-                answer = Submission(track, source.read(path))
-                report = grading.grade(copy, answer, Settings("sim"))
-            except CourseError:
-                raise
-            except Exception as error:
-                raise faulty_spec(exercise.folder, error) from None
-            if path == starter and report.passed:
-                raise CourseError(f"{path} passes, so every student would.")
-            if path == solution and not report.passed:
-                raise CourseError(f"{path} does not pass. {errors_among(report.findings)[0]}")

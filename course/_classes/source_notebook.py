@@ -7,7 +7,7 @@ import nbformat
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from autograder import source, submission
-from course import _catalog, _notebooks
+from course import _notebooks
 from course._classes import bundles, magics, marks
 from course._classes.assignment import MARKS, SPEED, Part, cell_id
 from course._classes.stock import STARTER
@@ -46,7 +46,7 @@ def _cells(part: Part) -> Iterator[Any]:
     exercise = part.exercise
     before, after = _notebooks.lesson_halves(exercise)
     yield new_markdown_cell(before.strip())
-    if not _catalog.is_shipped(exercise):
+    if not part.is_shipped:
         yield new_markdown_cell("Run the next cell, which holds this exercise's checks.")
         text = magics.exercise_cell(bundles.pack(exercise, with_solution=False))
         yield (cell := _cell(text, cell_id(exercise.id, "spec"), locked=True))

@@ -52,8 +52,9 @@ class SaveAutoGrades(preprocessors.SaveAutoGrades):  # type: ignore[misc]
     def preprocess_cell(self, cell: Any, resources: Any, cell_index: int) -> Any:
         super().preprocess_cell(cell, resources, cell_index)
         facts = cell.metadata.get("nbgrader", {})
-        is_pending = any(magics.PENDING in out.get("data", ()) for out in cell.get("outputs", ()))
-        if is_pending and facts.get("grade"):
+        results = [o.data for o in cell.get("outputs", ()) if o.output_type == "execute_result"]
+        is_known = results and magics.PENDING not in results[0]
+        if facts.get("grade") and cell.source.startswith("%marks") and not is_known:
             grade = self.gradebook.find_grade(
                 facts["grade_id"], self.notebook_id, self.assignment_id, self.student_id
             )

@@ -4,18 +4,12 @@ from typing import Annotated
 import typer
 
 from autograder.text import printable
+from course._commands.options import PackageOption
 
 
 def run(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write them.")],
-    package: Annotated[
-        str,
-        typer.Option(
-            envvar="COURSE_PACKAGE",
-            metavar="SOURCE",
-            help="Where they install cuda-course from: a git+https:// URL, or a wheel.",
-        ),
-    ] = "",
+    package: PackageOption = "",
 ) -> None:
     """Write a notebook for each exercise, for Colab or Jupyter. Existing ones stay as they are."""
     from autograder.files import write_new

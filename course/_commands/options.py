@@ -20,3 +20,11 @@ class Track(enum.StrEnum):
 ExerciseName = Annotated[str, typer.Argument(metavar="EXERCISE", help="Such as ex03.")]
 DeviceOption = Annotated[Device, typer.Option(help="auto uses a GPU too, if one works.")]
 TrackOption = Annotated[Track | None, typer.Option(help="By default, the one you have worked on.")]
+PackageOption = Annotated[
+    str,
+    typer.Option(
+        envvar="COURSE_PACKAGE",
+        metavar="SOURCE",
+        help="Where notebooks install cuda-course from: a git+https:// URL, or a wheel.",
+    ),
+]

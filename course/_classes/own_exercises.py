@@ -1,0 +1,62 @@
+"""Takes an instructor's own exercise into the class folder, and checks it before its release."""
+
+import re
+import shutil
+from pathlib import Path
+
+from autograder import grading, source, submission
+from autograder.exercise import Exercise, faulty_spec
+from autograder.findings import CourseError, errors_among
+from autograder.settings import Settings
+from autograder.submission import Submission
+from course import _catalog
+from course._classes import bundles
+from course._classes.folder import ClassFolder
+
+
+def adopted(folder: ClassFolder, exercise: Exercise) -> Exercise:
+    """One that lies elsewhere is copied, so that the class folder holds all that grading needs."""
+    if _catalog.is_shipped(exercise):
+        return exercise
+    if not re.fullmatch(r"ex\d\d|ex[1-9]\d\d", exercise.id):
+        raise CourseError(
+            f"Rename {exercise.folder}, so that it starts with an id, as in ex101_saxpy. "
+            "Ours are all below ex100."
+        )
+    _check(exercise)
+    home = folder.root / "exercises"
+    if exercise.folder.resolve().parent == home.resolve():
+        return exercise
+    if any(spec.parent.name.partition("_")[0] == exercise.id for spec in home.glob("*/spec.py")):
+        known = folder.exercise(exercise.id)
+        if bundles.pack(known, with_solution=True) != bundles.pack(exercise, with_solution=True):
+            raise CourseError(
+                f"The class already has another {exercise.id}, in {known.folder}. Edit that one "
+                f"and name it as {exercise.id}, or delete it."
+            )
+        return known
+    name, solutions = exercise.folder.name, submission.solution_folder(exercise)
+    if solutions.is_dir() and not (folder.root / "solutions" / name).exists():
+        shutil.copytree(solutions, folder.root / "solutions" / name)
+    shutil.copytree(exercise.folder, home / name)
+    return folder.exercise(exercise.id)
+
+
+def _check(exercise: Exercise) -> None:
+    """On the copy that students get, so that a fault shows now and not in 300 notebooks."""
+    copy = bundles.unpack(bundles.pack(exercise, with_solution=False))
+    solutions = submission.solution_folder(exercise)
+    for track, starter in exercise.starters.items():
+        solution = solutions / f"solution{starter.suffix}"
+        for path in filter(Path.is_file, (starter, solution)):
+            try:
+                answer = Submission(track, source.read(path))
+                report = grading.grade(copy, answer, Settings("sim"))
+            except CourseError:
+                raise
+            except Exception as error:
+                raise faulty_spec(exercise.folder, error) from None
+            if path == starter and report.passed:
+                raise CourseError(f"{path} passes, so every student would.")
+            if path == solution and not report.passed:
+                raise CourseError(f"{path} does not pass. {errors_among(report.findings)[0]}")
