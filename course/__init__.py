@@ -12,7 +12,15 @@ if TYPE_CHECKING:
     from course._grade import grade
     from course._kernels import RawKernel, RawModule
 
-__all__ = ["CourseError", "Finding", "KernelError", "RawKernel", "RawModule", "grade"]
+__all__ = [
+    "CourseError",
+    "Finding",
+    "KernelError",
+    "RawKernel",
+    "RawModule",
+    "configure_nbgrader",
+    "grade",
+]
 
 # Importing Numba takes half a second, which a command that runs no kernel should not wait for.
 _IMPORTED_LATE = {"grade": "_grade", "RawKernel": "_kernels", "RawModule": "_kernels"}
@@ -29,6 +37,13 @@ def load_ipython_extension(shell: Any) -> None:
     from course._magics import Magics
 
     Magics().register(shell)
+
+
+def configure_nbgrader(config: Any, config_file: str) -> None:
+    """For a class folder's nbgrader_config.py, which passes its `c` and its `__file__`."""
+    from course._classes import stock
+
+    stock.configure(config, config_file)
 
 
 def __dir__() -> list[str]:

@@ -2,6 +2,7 @@
 
 import functools
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -10,19 +11,23 @@ from autograder.findings import CourseError
 from autograder.settings import Settings
 from autograder.submission import Submission, as_in_cell, is_starter
 from autograder.text import printable
-from course import _catalog, _grade
+from course import _grade
+from course._classes.magics import Released
 
 
 class Magics:
     def __init__(self) -> None:
         self._answers: dict[str, Submission] = {}  # by exercise, the latest that was worked on
         self._launches: dict[str, str] = {}
+        self._released = Released()
 
     def register(self, shell: Any) -> None:
         for kind in ("cuda", "numba", "launch"):
             run = functools.partial(self._run, kind)
             run.__doc__ = __doc__
             shell.register_magic_function(run, "cell", kind)
+        shell.register_magic_function(_plainly(self._released.exercise), "cell", "exercise")
+        shell.register_magic_function(_plainly(self._released.marks), "line", "marks")
 
     def _run(self, kind: str, line: str, cell: str) -> _grade.Report | None:
         try:
@@ -32,7 +37,7 @@ class Magics:
             return None
 
     def _grade(self, kind: str, line: magic_line.MagicLine, text: str) -> _grade.Report | None:
-        exercise = _catalog.find(line.exercise)
+        exercise = self._released.find(line.exercise)
         is_untouched = is_starter(exercise, kind, text)
         if kind == "launch":
             self._launches[exercise.id] = text
@@ -51,4 +56,17 @@ class Magics:
         steps = limits.MAX_STEPS if line.max_steps is None else line.max_steps
         settings = Settings(line.device, line.seed, steps, draw=True)
         answer = replace(answer, launch=self._launches.get(exercise.id))
-        return _grade.grade_submission(exercise, answer, settings)
+        return self._released.grade(exercise, answer, settings)
+
+
+def _plainly(magic: Callable[..., Any]) -> Callable[..., Any]:
+    """Shows a `CourseError` as its message alone."""
+
+    @functools.wraps(magic)
+    def run(*arguments: str) -> Any:
+        try:
+            return magic(*arguments)
+        except CourseError as error:
+            return print(printable(str(error)), file=sys.stderr)
+
+    return run

@@ -1,4 +1,4 @@
-"""`course class grade`. Every step can be repeated, so a run that was killed is simply run again."""
+"""`course class grade`. Every step can be repeated, so a killed run is simply run again."""
 
 import contextlib
 import itertools
@@ -11,7 +11,7 @@ from typing import Any
 
 from autograder.findings import CourseError
 from course import _terminal
-from course._classes import feedback, graded_notebook, gradebook, intake, overview, records
+from course._classes import feedback, gradebook, graded_notebook, intake, overview, records
 from course._classes.assignment import Assignment
 from course._classes.folder import ClassFolder, update
 from course._classes.gradebook import Standing
@@ -83,7 +83,9 @@ def _grade(
     return Graded(sorted(rows, key=lambda row: row["student"]), whole)
 
 
-def _outcomes(marker: Marker, entries: Sequence[Entry], graders: Graders) -> Generator[Outcome, None, None]:
+def _outcomes(
+    marker: Marker, entries: Sequence[Entry], graders: Graders
+) -> Generator[Outcome, None, None]:
     """As they finish. Only a few students' work is in memory at a time."""
     waiting: Iterator[Entry] = iter(entries)
     running: set[futures.Future[Outcome]] = set()

@@ -88,7 +88,9 @@ class Book:
             if points.get(grade.name, grade.auto_score) != grade.auto_score:
                 grade.auto_score = points[grade.name]
                 # As nbgrader does, ask for a second look at a manual mark whose ground has shifted.
-                grade.needs_manual_grade = grade.auto_score is None or grade.manual_score is not None
+                grade.needs_manual_grade = (
+                    grade.auto_score is None or grade.manual_score is not None
+                )
         self._book.db.commit()
         if handed_in.total_seconds_late or notebook.late_submission_penalty:
             self._apply_late_policy(entry.student.id)

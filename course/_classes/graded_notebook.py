@@ -1,4 +1,4 @@
-"""The released notebook with one student's answers in it, for nbgrader's formgrader and feedback."""
+"""The released notebook with one student's answers in it, for nbgrader's own tools to read."""
 
 import json
 from typing import Any

@@ -1,4 +1,4 @@
-"""The long-lived process that grades jobs. It holds the references, and its children the answers."""
+"""The long-lived process that grades jobs. It holds the references; its children run answers."""
 
 import contextlib
 import functools

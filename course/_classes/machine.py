@@ -82,7 +82,11 @@ class Processes:
 
 class ThisMachine(Processes):
     def __init__(
-        self, at_once: int | None, hidden: Sequence[str], wants_gpu: bool, warn: Callable[[str], None]
+        self,
+        at_once: int | None,
+        hidden: Sequence[str],
+        wants_gpu: bool,
+        warn: Callable[[str], None],
     ) -> None:
         super().__init__(hidden)
         self.at_once, self._abilities = at_once or _cores(), self.abilities(wants_gpu)

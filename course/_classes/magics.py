@@ -5,17 +5,22 @@ gives nbgrader the points that the answer above has earned.
 """
 
 import base64
-import binascii
+import math
 import os
 import re
-from collections.abc import Mapping
+from collections import defaultdict
 from dataclasses import dataclass
 from html import escape
 from typing import Any
 
+from autograder.exercise import Exercise
 from autograder.findings import CourseError
+from autograder.magic_line import exercise_id
 from autograder.report import Report
-from course._classes import marks
+from autograder.settings import Settings
+from autograder.submission import Submission, is_starter
+from course import _catalog, _grade
+from course._classes import bundles, marks
 
 SECRET_VARIABLE = "COURSE_CLASS_SEED"
 PENDING = "application/vnd.cuda-course.pending+json"
@@ -40,39 +45,59 @@ class Marks:
 
 
 def marks_line(exercise: str, points: float, is_speed: bool) -> str:
-    return f"%marks {exercise} {points:.15g}" + " --speed" * is_speed
+    rounded = math.floor(points * 10_000 + 1e-6) / 10_000  # never up, as `earned` explains
+    return f"%marks {exercise} {rounded:.15g}" + " --speed" * is_speed
 
 
-def marks_for(line: str, reports: Mapping[str, Report | None]) -> Marks:
-    """`reports` has None for an answer on which the grader failed."""
-    if not (match := re.fullmatch(r"(\S+) ([\d.e+-]+)( --speed)?", " ".join(line.split()))):
-        raise CourseError("Write this as `%marks EXERCISE POINTS`.")
-    name, points, is_speed = match[1], float(match[2]), bool(match[3])
-    if name not in reports:
-        return Marks(0, points, f"Run your answer to {name} first.")
-    report = reports[name]
-    if report is None or report.score is None:
-        return Marks(None, points, "The answer could not be checked.")
-    if not is_speed:
-        return Marks(marks.earned(report.score, points), points)
-    share = marks.speed_share(report)
-    remark = "Speed is timed on a GPU." if share is None else "" if share else "Get it right first."
-    return Marks(marks.earned(share, points), points, remark)
+class Released:
+    """What a notebook's kernel remembers for these magics."""
+
+    def __init__(self) -> None:
+        self._own: dict[str | None, Exercise] = {}
+        # By exercise, then by rank. None stands for an answer on which the grader failed.
+        self._reports: dict[str, dict[tuple[bool, bool], Report | None]] = defaultdict(dict)
+
+    def find(self, name: str) -> Exercise:
+        return self._own.get(exercise_id(name)) or _catalog.find(name)
+
+    def grade(self, exercise: Exercise, answer: Submission, settings: Settings) -> _grade.Report:
+        """Of several answers, `%marks` counts the one that `course class grade` would pick."""
+        secret = os.environ.get(SECRET_VARIABLE)
+        if secret and os.environ.get("NBGRADER_EXECUTION") == "autograde":
+            settings = Settings(draw=True, input_seed=marks.input_seed(secret, exercise.id))
+        reports = self._reports[exercise.id]
+        rank = not is_starter(exercise, answer.track, answer.text), answer.track == "cuda"
+        reports[rank] = None
+        reports[rank] = report = _grade.grade_submission(exercise, answer, settings)
+        return report
+
+    def exercise(self, line: str, cell: str) -> None:
+        """Brings an instructor's own exercise. `course class release` writes this cell."""
+        try:
+            bundle = base64.b64decode(cell)
+        except ValueError:
+            bundle = b""  # which is no zip
+        found = bundles.unpack(bundle)
+        self._own[found.id] = found
+        print(f"{found.id} is ready.")
+
+    def marks(self, line: str) -> Marks:
+        """`%marks ex02 10`: how many of these points the answer above has earned."""
+        match = re.fullmatch(r"(\S+) (\d+(?:\.\d+)?)( --speed)?", " ".join(line.split()))
+        if not match:
+            raise CourseError("Write this as `%marks EXERCISE POINTS`.")
+        name, points, is_speed = match[1], float(match[2]), bool(match[3])
+        if not (reports := self._reports[name]):
+            return Marks(0, points, f"Run your answer to {name} first.")
+        report = reports[max(reports)]
+        if report is None or report.score is None:
+            return Marks(None, points, "The answer could not be checked.")
+        if not is_speed:
+            return Marks(marks.earned(report.score, points), points)
+        share = marks.speed_share(report)
+        remark = {None: "Speed is timed on a GPU.", 0: "Get it right first."}.get(share, "")
+        return Marks(marks.earned(share, points), points, remark)
 
 
 def exercise_cell(bundle: bytes) -> str:
     return "%%exercise\n" + base64.encodebytes(bundle).decode().strip()
-
-
-def bundle_in(body: str) -> bytes:
-    try:
-        return base64.b64decode(body)
-    except (binascii.Error, ValueError):
-        return b""  # which is no zip
-
-
-def input_seed(exercise: str) -> int | None:
-    """The class's, under `nbgrader autograde` alone."""
-    is_autograde = os.environ.get("NBGRADER_EXECUTION") == "autograde"
-    secret = os.environ.get(SECRET_VARIABLE)
-    return marks.input_seed(secret, exercise) if secret and is_autograde else None

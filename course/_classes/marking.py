@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
-from autograder.isolation import describe_failure
 from autograder.findings import CourseError
+from autograder.isolation import describe_failure
 from autograder.submission import is_starter
 from course._classes import bundles, likeness, marks, picking, written
 from course._classes.assignment import MARKS, SPEED, Assignment, Part, cell_id

@@ -96,7 +96,9 @@ def _summary(part: Part, everyone: Everyone) -> ExerciseSummary:
             continue
         full_marks += mark.points >= mark.out_of
         if note:
-            blank = [note.remark.rstrip(".")] if note.remark and mark.points == 0 < mark.out_of else []
+            blank = (
+                [note.remark.rstrip(".")] if note.remark and mark.points == 0 < mark.out_of else []
+            )
             for mistake in note.faults or blank:
                 mistakes[mistake[:1].upper() + mistake[1:]].append(record)
     commonest = sorted(mistakes.items(), key=lambda item: (-len(item[1]), item[0]))

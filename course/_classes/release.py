@@ -4,21 +4,17 @@ import hashlib
 import logging
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import numpy as np
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 from traitlets.config import LoggingConfigurable
 
-from autograder import grading, source, submission
-from autograder.exercise import Exercise, faulty_spec
+from autograder import submission
+from autograder.exercise import Exercise
 from autograder.files import replace_whole
-from autograder.findings import CourseError, errors_among
+from autograder.findings import CourseError
 from autograder.jobs import Job
-from autograder.settings import Settings
-from autograder.submission import Submission
-from course import _catalog
 from course._classes import assignment, own_exercises, source_notebook, stock
 from course._classes.assignment import Part
 from course._classes.folder import ClassFolder, read_stored, store

@@ -69,8 +69,7 @@ def release_steps() -> list[Any]:
     return [step for stock in steps for step in ours.get(stock, [stock])]
 
 
-def configure_nbgrader(config: Any, config_file: str | os.PathLike[str]) -> None:
-    """For a class folder's nbgrader_config.py, which passes its `c` and its `__file__`."""
+def configure(config: Any, config_file: str) -> None:
     folder = ClassFolder(Path(config_file).parent)
     config.CourseDirectory.root = str(folder.root)
     config.GenerateAssignment.preprocessors = release_steps()

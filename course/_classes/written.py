@@ -1,4 +1,4 @@
-"""Copies the answers to an instructor's own questions, for marking in the formgrader. None is run."""
+"""Copies the answers to an instructor's own questions, to mark in the formgrader. None is run."""
 
 import contextlib
 import json
