@@ -34,7 +34,7 @@ def build(name: str, parts: Sequence[Part], package: str) -> bytes:
     table = "\n".join(["| Exercise | Points |", "|---|---|", *rows])
     cells = [
         new_markdown_cell(_INTRODUCTION.format(name=name, table=table)),
-        _cell(_notebooks.first_cell(package), "setup", locked=True),
+        new_code_cell(_notebooks.first_cell(package)),  # not locked: it may ask to be edited
         *(cell for part in parts for cell in _cells(part)),
     ]
     for number, cell in enumerate(cells):
