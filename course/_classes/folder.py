@@ -12,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 import filelock
-from nbgrader.coursedir import CourseDirectory
 from traitlets.config import Config, PyFileConfigLoader
 
 from autograder.exercise import Exercise
@@ -65,7 +64,9 @@ class ClassFolder:
         return config
 
     @functools.cached_property
-    def layout(self) -> CourseDirectory:
+    def layout(self) -> Any:
+        from nbgrader.coursedir import CourseDirectory  # which takes seconds
+
         return CourseDirectory(config=self.config, log=quiet_log())
 
     def notebook(self, step: str, name: str, student: str = ".") -> Path:

@@ -17,7 +17,7 @@ from course._classes.intake import Student
 if TYPE_CHECKING:
     from course._classes.marking import Outcome
 
-_BUSY_MILLISECONDS = 60_000  # the formgrader may be writing too
+_BUSY_SECONDS = 60  # the formgrader may be writing too
 
 
 @dataclass(frozen=True)
@@ -51,17 +51,19 @@ class Standing:
 
 @contextlib.contextmanager
 def opened(folder: ClassFolder, assignment: Assignment) -> Iterator["Book"]:
-    layout = folder.layout
     try:
-        with (
-            contextlib.chdir(folder.root),  # the instructor's address for it may be relative
-            contextlib.closing(Gradebook(layout.db_url, layout.course_id)) as book,
-        ):
-            if book.engine.dialect.name == "sqlite":
-                book.db.execute(sqlalchemy.text(f"PRAGMA busy_timeout = {_BUSY_MILLISECONDS}"))
+        with contextlib.closing(Gradebook(_address(folder), folder.layout.course_id)) as book:
             yield Book(folder, assignment, book)
     except sqlalchemy.exc.DBAPIError as error:
         raise CourseError(f"Cannot use the gradebook of {folder.root}: {error.orig}.") from None
+
+
+def _address(folder: ClassFolder) -> Any:
+    url = sqlalchemy.make_url(folder.layout.db_url)
+    if url.get_backend_name() != "sqlite":
+        return url
+    path = folder.root / (url.database or "")  # the instructor's own may be relative
+    return url.set(database=str(path), query={"timeout": str(_BUSY_SECONDS), **url.query})
 
 
 class Book:
@@ -114,7 +116,7 @@ class Book:
         from nbgrader.preprocessors import AssignLatePenalties
 
         facts = {"notebook": self._name, "assignment": self._name, "student": student}
-        resources = {"nbgrader": {**facts, "db_url": self._folder.layout.db_url}}
+        resources = {"nbgrader": {**facts, "db_url": _address(self._folder)}}
         policy = AssignLatePenalties(config=self._folder.config, log=quiet_log())
         policy.preprocess(nbformat.v4.new_notebook(), resources)
         self._book.db.expire_all()

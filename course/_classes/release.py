@@ -1,5 +1,6 @@
 """`course class release`: from a choice of exercises to source and student notebooks."""
 
+import contextlib
 import hashlib
 import logging
 import re
@@ -79,7 +80,8 @@ def _generate(folder: ClassFolder, name: str) -> None:
     parent = LoggingConfigurable(config=config, log=log)
     layout = CourseDirectory(parent=parent, assignment_id=name)
     try:
-        GenerateAssignment(layout, parent=parent, force=True).start()
+        with contextlib.chdir(folder.root):
+            GenerateAssignment(layout, parent=parent, force=True).start()
     except NbGraderException as error:
         for path, data in before.items():
             replace_whole(path, data)

@@ -1,0 +1,98 @@
+"""`course class grade` on 300 different submissions, beside `nbgrader autograde` on a sample.
+
+Exits 1 if the class takes over 5 minutes, if the two disagree on a mark, or if memory grows.
+"""
+
+import contextlib
+import json
+import os
+import random
+import re
+import shutil
+import sqlite3
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import psutil
+
+SOLUTIONS = Path(__file__).parent.parent / "solutions"
+EXERCISES = {"ex02": "i", "ex03": "stride", "ex09": "sum"}  # and a variable to rename in each
+SAMPLE, WRONG_SHARE, LAUNCH_SHARE = 10, 0.3, 0.5
+MOST_SECONDS_EACH, MOST_GROWTH = 1, 1.25
+MARKS = """select a.student_id, sum(auto_score) from grade
+           join submitted_notebook n on n.id = grade.notebook_id
+           join submitted_assignment a on a.id = n.assignment_id group by a.student_id"""
+
+
+def handed_in(release, number):
+    """No two compile to the same PTX, so no cache helps. One ex03 in thirty loops for ever."""
+    rng, notebook = random.Random(number), json.loads(release)
+    cells = {c["metadata"].get("nbgrader", {}).get("grade_id"): c for c in notebook["cells"]}
+    for exercise, variable in EXERCISES.items():
+        [folder] = SOLUTIONS.glob(f"{exercise}_*")
+        wrong = sorted(folder.glob("wrong/*.cu"))
+        path = rng.choice(wrong) if rng.random() < WRONG_SHARE else folder / "solution.cu"
+        text = re.sub(rf"\b{variable}\b", f"{variable}_{number}", path.read_text())
+        text = re.sub(r"(__global__[^{]*\{)", rf"\1 if (blockIdx.z > {number + 1}) return;", text)
+        cells[f"{exercise}-cuda"]["source"] = f"%%cuda {exercise}\n{text}"
+        if (folder / "launch.py").exists() and rng.random() < LAUNCH_SHARE:
+            text = (folder / "launch.py").read_text().replace("threads", f"threads_{number}")
+            cells[f"{exercise}-launch"]["source"] = f"%%launch {exercise}\n{text}"
+    return json.dumps(notebook)
+
+
+def run(*command, cwd, cache):
+    """Its seconds, and the memory of all its processes once a second."""
+    environment = {**os.environ, "COURSE_CACHE": str(cache)}
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    start, memory = time.perf_counter(), []
+    with tempfile.TemporaryFile() as log:
+        words = [sys.executable, "-m", *command]
+        child = psutil.Popen(words, cwd=cwd, env=environment, stdout=log, stderr=log)
+        while child.poll() is None:
+            with contextlib.suppress(psutil.Error, subprocess.TimeoutExpired):
+                memory.append(sum(p.memory_info().rss for p in (child, *child.children(True))))
+            with contextlib.suppress(psutil.TimeoutExpired):
+                child.wait(1)
+        log.seek(0)
+        assert child.returncode == 0, log.read().decode()
+    return time.perf_counter() - start, memory
+
+
+def marks(folder):
+    with contextlib.closing(sqlite3.connect(folder / "gradebook.db")) as book:
+        return dict(book.execute(MARKS))
+
+
+def main(students):
+    with tempfile.TemporaryDirectory() as name:
+        root = Path(name)
+        here = {"cwd": root, "cache": root / "cache"}
+        run("course", "class", "init", "ours", **here)
+        run("course", "class", "release", "ours", "lab1", *EXERCISES, **here)
+        shutil.copytree(root / "ours", root / "stock")
+        release = (root / "ours/release/lab1/lab1.ipynb").read_text()
+        for number in range(students):
+            for inbox in ["in", "stock/submitted"][: 1 + (number < SAMPLE)]:
+                (folder := root / inbox / f"s{number:03}" / "lab1").mkdir(parents=True)
+                (folder / "lab1.ipynb").write_text(handed_in(release, number))
+        grade = ("course", "class", "grade", "ours", "lab1", "in")
+        ours, memory = run(*grade, **here)
+        again, _ = run(*grade, **here)
+        stock, _ = run("nbgrader", "autograde", "lab1", cwd=root / "stock", cache=root / "cache")
+        agree = marks(root / "stock").items() <= marks(root / "ours").items()
+    sampled, third = min(SAMPLE, students), len(memory) // 3
+    early, late = max(memory[:third]) / 2**20, max(memory[-third:]) / 2**20
+    print(f"course class grade   {ours:6.1f} s for {students}, {ours / students:.2f} s each")
+    print(f"the same again       {again:6.1f} s")
+    print(f"nbgrader autograde   {stock:6.1f} s for {sampled}, {stock / sampled:.2f} s each")
+    print(f"ratio                {stock / sampled / (ours / students):6.1f}; marks agree: {agree}")
+    print(f"peak memory          {early:6.0f} MiB in the first third, {late:.0f} in the last")
+    sys.exit(not (agree and ours <= MOST_SECONDS_EACH * students and late <= MOST_GROWTH * early))
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 300)

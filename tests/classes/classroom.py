@@ -1,0 +1,111 @@
+"""A class folder in a test, and students who hand things in."""
+
+import contextlib
+import copy
+import csv
+import io
+import json
+import subprocess
+import sys
+
+from nbgrader.api import Gradebook
+from support import edit, solution
+from typer.testing import CliRunner
+
+from course._cli import app
+
+ADD, SUM = solution("ex02"), solution("ex03")
+RACY_SUM = edit(SUM, "__syncthreads();", "")
+OWN_ADD = edit(ADD, "if (i < n) {", "if (i >= n) return; {")
+
+
+def command(*arguments):
+    """`course class …` in this process, which saves importing nbgrader again."""
+    return CliRunner().invoke(app, ["class", *map(str, arguments)], catch_exceptions=False)
+
+
+def cell_of(notebook, grade_id):
+    [cell] = [
+        cell
+        for cell in notebook["cells"]
+        if cell["metadata"].get("nbgrader", {}).get("grade_id") == grade_id
+    ]
+    return cell
+
+
+class Classroom:
+    def __init__(self, folder, *release):
+        self.root, self.inbox = folder / "my class é", folder / "inbox"
+        command("init", self.root)
+        if release:
+            self.release(*release)
+
+    def release(self, *arguments):
+        return command("release", self.root, "lab1", *arguments)
+
+    def path(self, step):
+        return self.root / step / "lab1" / "lab1.ipynb"
+
+    def notebook(self, step="release"):
+        return json.loads(self.path(step).read_text(encoding="utf-8"))
+
+    def filled(self, kind="cuda", notebook=None, **answers):
+        notebook = copy.deepcopy(notebook or self.notebook())
+        for exercise, text in answers.items():
+            cell_of(notebook, f"{exercise}-{kind}")["source"] = f"%%{kind} {exercise}\n{text}"
+        return notebook
+
+    def hand_in(self, student, content, name="lab1.ipynb"):
+        path = self.inbox / student / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        text = content if isinstance(content, str) else json.dumps(content)
+        path.write_text(text, encoding="utf-8")
+
+    def grade(self, *options, submissions=None):
+        self.last = command(
+            "grade", self.root, "lab1", submissions or self.inbox, "--json", "--jobs", 1, *options
+        )
+        return {row["student"]: row for row in json.loads(self.last.stdout)}
+
+    def start_grading(self, *options, env=None):
+        words = ["class", "grade", self.root, "lab1", self.inbox, "--json", *options]
+        return subprocess.Popen(
+            [sys.executable, "-m", "course", *map(str, words)],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+            env=env,
+        )
+
+    def export(self):
+        self.last = command("export", self.root, "lab1")
+        lines = io.StringIO(self.last.stdout_bytes.decode("utf-8-sig"))
+        return {row["student"]: row for row in csv.DictReader(lines)}
+
+    def report(self, name):
+        return (self.root / "reports/lab1" / f"{name}.html").read_text(encoding="utf-8")
+
+    def results(self):
+        return {p.name: p.stat().st_mtime_ns for p in self.root.glob(".class/results/" + "?" * 64)}
+
+    @contextlib.contextmanager
+    def gradebook(self):
+        with Gradebook(f"sqlite:///{self.root / 'gradebook.db'}") as book:
+            yield book
+            book.db.commit()
+
+    def auto_scores(self, student):
+        with self.gradebook() as book:
+            notebook = book.find_submission_notebook("lab1", "lab1", student)
+            return {grade.name: grade.auto_score for grade in notebook.grades}
+
+    def nbgrader(self, *arguments):
+        done = subprocess.run(
+            [sys.executable, "-m", "nbgrader", *arguments],
+            cwd=self.root,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=600,
+        )
+        assert done.returncode == 0, done.stderr
+        return done
