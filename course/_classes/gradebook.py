@@ -2,6 +2,7 @@
 
 import contextlib
 import re
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from course._classes.marking import Outcome
 
 _BUSY_SECONDS = 60  # the formgrader may be writing too
+
+# nbgrader's `add_submission` sets this off for every student, and then adds the object itself.
+warnings.filterwarnings("ignore", "Object of type <.*> not in session", module="nbgrader")
 
 
 @dataclass(frozen=True)
