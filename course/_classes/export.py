@@ -5,7 +5,7 @@ from pathlib import Path
 from autograder.findings import CourseError
 from course._classes import gradebook, records, sheets
 from course._classes.assignment import label
-from course._classes.folder import ClassFolder
+from course._classes.folder import ClassFolder, update
 from course._classes.sheets import Row
 
 
@@ -20,6 +20,8 @@ def export(
             filled.data,
             [f"The marks are in the column {filled.column}.", *filled.notes],
         )
+        update(copy := folder.reports(name) / sheet.name, data)
+        remarks.insert(0, f"The filled sheet is {copy}")
         remarks += [f"Not in the sheet: {_described(row)}" for row in filled.unmatched]
         if filled.absent:
             remarks.append(f"In the sheet, but not graded: {'; '.join(filled.absent)}")

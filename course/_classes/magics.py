@@ -93,9 +93,13 @@ class Released:
         if report is None or report.score is None:
             return Marks(None, points, "The answer could not be checked.")
         if not is_speed:
-            return Marks(marks.earned(report.score, points), points)
+            has_both = sum(is_edited for is_edited, _ in reports) > 1
+            remark = "You have answered in CUDA C too, and that answer counts." * has_both
+            return Marks(marks.earned(report.score, points), points, remark)
         share = marks.speed_share(report)
-        remark = {None: "Speed is timed on a GPU.", 0: "Get it right first."}.get(share, "")
+        remark = (
+            "Speed is timed on a GPU." if share is None else "Get it right first." * (not share)
+        )
         return Marks(marks.earned(share, points), points, remark)
 
 

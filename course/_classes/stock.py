@@ -19,6 +19,8 @@ _C_STUB = "// YOUR CODE HERE"
 class ClearSolutions(preprocessors.ClearSolutions):  # type: ignore[misc]
     """nbgrader's own writes a Python stub into every cell."""
 
+    code_stub: dict[str, str]
+
     def preprocess_cell(self, cell: Any, resources: Any, cell_index: int) -> Any:
         if STARTER in cell.metadata:
             cell.source = cell.metadata.pop(STARTER)

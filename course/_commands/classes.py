@@ -136,8 +136,9 @@ def export(
         from course._classes import export as exporting
 
         data, remarks = exporting.export(folder, name, into, column)
-    sys.stdout.buffer.write(data)
-    sys.stdout.buffer.flush()
+    if not (into and sys.stdout.isatty()):  # a sheet may be in any encoding
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
     for remark in remarks:
         _warn(remark)
 
