@@ -115,13 +115,25 @@ class _Grading:
 
     def _simulate(self, jobs: dict[Case, Job], largest: Case) -> Iterator[Run]:
         """Stops after a case that does not finish: the others would only take as long to say so."""
+        has_failed = False
         for done, (case, job) in enumerate(jobs.items()):
             self._settings.on_progress(done, len(jobs))
-            result = self._answer.simulate(job, self._settings, count=case is largest)
+            # Drawing is slow, and a report shows the first case that fails, or else the first.
+            settings = replace(self._settings, draw=self._settings.draw and not done)
+            result = self._answer.simulate(job, settings, count=case is largest)
             run = Run.compared(self._exercise, case, job, result)
+            if not has_failed and (has_failed := bool(errors_among(run.findings))) and done:
+                run = self._drawn(run, job)
             if self._launch and not run.is_right:
                 run.findings[:0] = forgotten_round_up(job.launches, case)
             yield run
             if result.arrays is None or any(finding.kind == "hang" for finding in result.findings):
                 return
         self._settings.on_progress(len(jobs), len(jobs))
+
+    def _drawn(self, run: Run, job: Job) -> Run:
+        """Runs the case again, as it ran before, unless that would only wait for a limit."""
+        if not self._settings.draw or any(finding.kind == "limit" for finding in run.findings):
+            return run
+        sketch = self._answer.simulate(job, self._settings, count=False).sketch
+        return replace(run, figures=replace(run.figures, sketch=sketch))

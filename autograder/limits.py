@@ -19,10 +19,11 @@ GPU_CHILD_BYTES = 8 * GIB
 PROCESSES = 8  # that an answer's Python may have at once, with its own
 REPLY_BYTES = 256 * MIB  # of arrays from an answer's Python; a simulated case has a few
 
-# In the sandbox, Linux itself enforces these. docs/isolation.md states them.
+# In the sandbox, there are these too. docs/isolation.md states them.
 THREADS = 64  # of all its processes together
 FILE_BYTES = 32 * MIB
 SCRATCH_BYTES = 64 * MIB  # in /tmp, and again in /dev/shm
+SCRATCH_FILES = 10_000
 OPEN_FILES = 256
 ADDRESS_SPACE_BYTES = 8 * GIB  # that an answer's Python may map, used or not
 

@@ -41,7 +41,7 @@ def receive(pipe: IO[bytes], most_bytes: int | None = None) -> Any:
         return data
 
     line = pipe.readline(-1 if most_bytes is None else _MOST_JSON)
-    if not line:
+    if not line.endswith(b"\n") and (most_bytes is None or len(line) < _MOST_JSON):
         raise EOFError
     try:
         return json.loads(line, object_hook=detach)

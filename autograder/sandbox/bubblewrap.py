@@ -40,7 +40,7 @@ class Unusable(Exception):
 @dataclass(frozen=True)
 class Bubblewrap:
     program: str
-    sizes_scratch: bool
+    sizes_scratch: bool  # an old one cannot, which leaves that to the template's watch
     leaves_root: bool  # for a user of its own, since Linux lets root start any number of threads
 
     @property
@@ -59,11 +59,10 @@ class Bubblewrap:
             words += ["--cap-add", "CAP_SETUID", "--cap-add", "CAP_SETGID"]
         words += ["--proc", "/proc", "--dev", "/dev"]
         for folder in SCRATCH:
-            if self.sizes_scratch:
-                words += ["--perms", "1777", "--size", str(limits.SCRATCH_BYTES)]
+            words += ["--size", str(limits.SCRATCH_BYTES)] * self.sizes_scratch
             words += ["--tmpfs", folder]
         words += mounts.arguments(mounts.shown(is_for_gpu), hidden)
-        read_only = ["/", "/dev", *([] if self.sizes_scratch else SCRATCH)]
+        read_only = ["/", "/dev"]
         if is_for_gpu:
             for device in sorted([*Path("/dev").glob("nvidia*"), *Path("/dev").glob("dxg")]):
                 words += ["--dev-bind", str(device), str(device)]

@@ -7,6 +7,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from autograder import limits
+
 
 class Scratch:
     """They are not empty: a venv under /tmp, say, is mounted inside one."""
@@ -14,6 +16,15 @@ class Scratch:
     def __init__(self, folders: Sequence[str]) -> None:
         self._folders = [*map(Path, folders)]
         self._first = self._state()
+
+    def is_overfull(self) -> bool:
+        """For folders that are file systems of their own."""
+        assert sys.platform == "linux"
+        return any(
+            (use.f_blocks - use.f_bfree) * use.f_frsize > limits.SCRATCH_BYTES
+            or use.f_files - use.f_ffree > limits.SCRATCH_FILES
+            for use in map(os.statvfs, self._folders)
+        )
 
     def clear(self) -> bool:
         """Removes what is new. False if any trace is left."""

@@ -17,6 +17,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NoReturn
 
 from autograder import limits
@@ -27,6 +28,7 @@ from autograder.sandbox.scratch import Scratch
 assert sys.platform == "linux"
 
 _SET_DUMPABLE, _SET_CHILD_SUBREAPER = 4, 36
+_WATCH_MILLISECONDS = 50
 
 
 def main(module: str, control_number: str) -> None:
@@ -50,7 +52,7 @@ def main(module: str, control_number: str) -> None:
                 _become_the_child(module, descriptors)
             for descriptor in descriptors:
                 os.close(descriptor)
-            control.recv(1)
+            _await_the_end(control, scratch)
             status = _end_all(child)
             control.send(f"{status} {int(scratch.clear() and is_sealed)}".encode())
     finally:
@@ -99,6 +101,8 @@ def _warm_up(module: str, plan: Any) -> None:
 def _give_up_rights(module: str, plan: Any) -> bool:
     """True if a child then has no way to change this process."""
     if user := plan["user"]:
+        for folder in plan["scratch"]:
+            Path(folder).chmod(0o1777)
         os.setgroups([])
         os.setresgid(user, user, user)
         os.setresuid(user, user, user)
@@ -121,8 +125,7 @@ def _become_the_child(module: str, descriptors: list[int]) -> NoReturn:
             os.close(descriptor)
         system_calls.prctl(_SET_DUMPABLE, 1)
         if module in UNTRUSTED:
-            with open("/proc/self/statm", "rb") as sizes:  # noqa: PTH123
-                mapped = int(sizes.read().split()[0]) * resource.getpagesize()
+            mapped = int(Path("/proc/self/statm").read_bytes().split()[0]) * resource.getpagesize()
             _limit(resource.RLIMIT_AS, mapped + limits.ADDRESS_SPACE_BYTES)
         serve(module)
     except BaseException:
@@ -131,15 +134,28 @@ def _become_the_child(module: str, descriptors: list[int]) -> NoReturn:
         os._exit(1)
 
 
+def _await_the_end(control: socket.socket, scratch: Scratch) -> None:
+    poll = select.poll()
+    poll.register(control, select.POLLIN)
+    while not poll.poll(_WATCH_MILLISECONDS):
+        if os.getpid() == 1 and scratch.is_overfull():
+            _kill_all()
+    control.recv(1)
+
+
+def _kill_all() -> None:
+    if os.getpid() == 1:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(-1, signal.SIGKILL)  # all others in this sandbox's own namespace
+    else:
+        family.kill(family.descendants(os.getpid()))
+
+
 def _end_all(child: int) -> int:
     """Returns the status of `child`. Orphans come to this process, so none is missed."""
     status = 0
     while True:
-        if os.getpid() == 1:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(-1, signal.SIGKILL)  # all others in this sandbox's own namespace
-        else:
-            family.kill(family.descendants(os.getpid()))
+        _kill_all()
         try:
             pid, code = os.wait()
         except ChildProcessError:

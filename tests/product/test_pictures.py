@@ -27,6 +27,12 @@ def test_the_map_names_the_thread_of_each_element(suffix):
     assert (_pictures.sectors(drawn).count, _pictures.banks(drawn)) == (4, None)
 
 
+def test_a_later_case_is_drawn_if_it_is_the_first_to_fail():
+    drawn = figures("ex02", edit(solution("ex02"), "a[i]", "a[i + (n > 5000)]"))
+    assert drawn.shapes["a"][0] > 5000
+    assert _pictures.sectors(drawn).count == 5
+
+
 def test_a_strided_read_shows_its_sectors():
     picture = _pictures.sectors(figures("ex02", edit(solution("ex02"), "a[i]", "a[i * 8 % n]")))
     assert (picture.access.name, picture.count, picture.fewest) == ("a", 32, 4)

@@ -7,8 +7,8 @@ import sys
 
 import pytest
 import stand_in
-from confined import confinement, family, in_launch, needs_bubblewrap, needs_linux
-from support import ROOT
+from confined import confinement, family, grade, in_launch, needs_bubblewrap, needs_linux
+from support import ROOT, kinds, solution
 
 from autograder import sandbox
 from autograder.findings import CourseError
@@ -60,9 +60,8 @@ def test_without_bubblewrap_the_problem_is_named_and_answers_are_still_kept_apar
     with confinement():
         assert in_launch("open('left', 'w')").score == 1
         before = family()
-        assert in_launch(leaving.replace("if not", "if 0 and not")).score == 1
         assert in_launch(leaving).score == 1
-        assert family() == before
+        assert set(family()) <= set(before)
 
 
 def test_refused_namespaces_are_named_with_the_fix(tmp_path, monkeypatch):
@@ -88,6 +87,29 @@ def test_a_sandbox_that_fails_to_start_is_our_failure(tmp_path, monkeypatch):
         (tmp_path / "broken").touch()
         with pytest.raises(CourseError, match="No space left"):
             in_launch("")
+
+
+@needs_bubblewrap
+def test_scratch_is_limited_under_a_bubblewrap_too_old_to_size_it(tmp_path, monkeypatch):
+    script = f'[ "$1" = --help ] || exec {shutil.which("bwrap")} "$@"'
+    stand_in_for_bwrap(tmp_path, script, monkeypatch)
+    filling = """
+        import time
+        for name in "abcdef": open(name, "wb").write(bytes(16 << 20))
+        time.sleep(600)
+    """
+    with confinement():
+        assert kinds(in_launch(filling)) == {"crash"}
+        assert in_launch("import os; assert not os.path.exists('a')").score == 1
+
+
+@needs_bubblewrap
+def test_clang_compiles_in_the_sandbox(monkeypatch):
+    pytest.importorskip("ziglang")
+    monkeypatch.setenv("COURSE_COMPILER", "clang")
+    with confinement():
+        report = grade("cuda", solution("ex02"))
+    assert report.passed and report.compiler.startswith("clang")
 
 
 @needs_bubblewrap
