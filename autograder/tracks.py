@@ -74,7 +74,7 @@ class CudaAnswer:
 
     def compile_for(self, gpu: Properties, job: Job) -> Binary:
         build = self._build
-        if not build.compiler.startswith("NVRTC"):  # which names some variables differently
+        if not build.is_from_nvrtc:  # clang names some variables differently
             build = instances.build(build.source, self._options, self._exercise.kernels, True)
         named = list(build.lowered_names)
         module = parse(build.optimised_ptx, FILE_NAME)

@@ -192,6 +192,8 @@ class SimulatedModule:
         return {i.line for function in functions for i in function.instructions()}
 
     def _folded_faults(self, program: Program, machine: Machine) -> Iterator[Finding]:
+        if not self.build.is_from_nvrtc:  # clang's debug build folds nothing away
+            return iter(())
         profile = functools.cache(machine.profile)  # most launches never ask for it
 
         def has_run(line: int) -> bool:

@@ -79,6 +79,9 @@ class Declarations:
             elif isinstance(location, Location) and location.symbol:
                 self._stored.setdefault(location.symbol, []).append((location.offset, entry))
 
+    def __bool__(self) -> bool:
+        return bool(self._functions)
+
     def function(self, symbol: str) -> Declaration | None:
         return self._declaration(self._functions[symbol]) if symbol in self._functions else None
 

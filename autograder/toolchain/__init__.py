@@ -25,6 +25,10 @@ class Build:
     warnings: tuple[Diagnostic, ...]
     lowered_names: dict[str, str]  # name expression → symbol
 
+    @property
+    def is_from_nvrtc(self) -> bool:
+        return self.compiler.startswith("NVRTC")
+
     @staticmethod
     def unpack(fields: Any) -> "Build":
         """The inverse of `dataclasses.asdict`."""

@@ -3,21 +3,31 @@
 import re
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from autograder.findings import KernelError
-from autograder.toolchain import Build, clang, clang_log, probes
+from autograder.toolchain import Build, clang, clang_ir, clang_log, probes
 from autograder.toolchain.diagnostics import FILE_NAME
 
 SIMULATED_SM = "75"  # everywhere, so that marks do not depend on the machine
 
+_PTX_VERSION = "+ptx87"
+_BACK_END = (
+    *("-cc1", "-triple", "nvptx64-nvidia-cuda", "-target-feature", _PTX_VERSION, "-x", "ir", "-S"),
+    *("-vectorize-slp", "-funroll-loops", "-fno-dwarf-directory-asm", "-o", "-", "-"),
+)
 _DEVICE_FLAGS = (
-    *("--cuda-device-only", "--cuda-feature=+ptx87", "-std=c++17", "-S", "-o", "-"),
-    "-fdebug-compilation-dir=.",
+    *("--cuda-device-only", f"--cuda-feature={_PTX_VERSION}", "-std=c++17", "-S", "-o", "-"),
+    *("-emit-llvm", "-Xclang", "-disable-llvm-passes", "-fdebug-compilation-dir=."),
+    *("-Xclang", "-new-struct-path-tbaa"),  # names the type of each access
+    "-fno-strict-return",  # a function that forgets to return gives an unset value, not a trap
     "-fmath-errno",  # or else a host header's __builtin_sinf crashes the back end
     *("-Wno-c++11-narrowing", "-Wno-register", "-Wno-vla-cxx-extension"),  # nvcc only warns
 )
-_DEBUG = ("-O0", "-g")  # only then is the code faithful to the source
-_OPTIMISED = ("-O3", "-gline-directives-only", "-Wuninitialized")
+# Flags for the front end, and the back end's level. Only -O0 is faithful to the source. The front
+# end optimises nothing at any level, but at -O0 it would not name the types.
+_DEBUG = (("-O1", "-g", "--cuda-noopt-device-debug", "-Xclang", "-disable-lifetime-markers"), "-O0")
+_OPTIMISED = (("-O3", "-gline-directives-only", "-Wuninitialized"), "-O3")
 _NAME = "__course_name_"
 _NAMED = re.compile(rf"(?m)^.*\s{_NAME}(\d+) = (?:generic\()?([\w$]+).*\n")
 
@@ -42,9 +52,15 @@ def build(
         for number, expression in enumerate(name_expressions)
     )
 
-    def attempt(text: str, level: Sequence[str]) -> clang.Ran:
+    def attempt(text: str, kind: tuple[Sequence[str], str]) -> clang.Ran:
         text = f'{before}#line 1 "{FILE_NAME}"\n{text}\n\n#line 1 "name expression"\n{names}'
-        return compiler.run([*common, *level, "-"], text)
+        front = compiler.run([*common, *kind[0], "-"], text)
+        if front.status:
+            return front
+        ir = clang_ir.with_wide_copies(clang_ir.with_natural_alignment(front.output))
+        ir = clang_ir.with_opaque_locals(ir) if kind is _DEBUG else ir
+        back = compiler.run([*_BACK_END, "-target-cpu", f"sm_{sm}", kind[1]], ir)
+        return replace(back, log=front.log + back.log)
 
     with ThreadPoolExecutor() as pool:
         name = pool.submit(lambda: compiler.name)

@@ -12,6 +12,7 @@ from autograder.simulator import addresses
 from autograder.simulator.lowering.cursor import Cursor
 from autograder.simulator.lowering.graph import Local, LocalVariable, Operand, Special
 from autograder.simulator.lowering.parameters import Parameter
+from autograder.simulator.lowering.scalars import Scalars, find_scalars
 from autograder.simulator.symbols import Symbols
 from autograder.trace import Region
 
@@ -20,7 +21,7 @@ class Depot:
     """The one array that holds a function's local variables, split so that each has its bounds."""
 
     def __init__(self, size: int, declared: list[tuple[int, Declaration]], is_per_call: bool):
-        self._starts: list[int] = []
+        self.starts: list[int] = []
         self.variables: list[LocalVariable] = []
         end = 0
         for start, declaration in declared:
@@ -35,11 +36,11 @@ class Depot:
             self._add(end, LocalVariable(size - end, is_per_call))
 
     def at(self, offset: int) -> Local:
-        index = max(0, bisect.bisect_right(self._starts, offset) - 1)
-        return Local(self.variables[index], offset - self._starts[index])
+        index = max(0, bisect.bisect_right(self.starts, offset) - 1)
+        return Local(self.variables[index], offset - self.starts[index])
 
     def _add(self, start: int, variable: LocalVariable) -> None:
-        self._starts.append(start)
+        self.starts.append(start)
         self.variables.append(variable)
 
 
@@ -51,6 +52,7 @@ class Storage:
         self.names: dict[Register, Declaration] = {}
         self._shared: dict[str, Region] = {}
         self._depots: dict[tuple[Variable, bool], Depot] = {}
+        self._scalars: dict[Function, Scalars] = {}
         self._register_names: dict[str, dict[str, Declaration]] = {}
 
     def shared_regions(self) -> list[Region]:
@@ -81,6 +83,12 @@ class Storage:
             self._depots[variable, is_per_call] = Depot(variable.size, declared, is_per_call)
         return self._depots[variable, is_per_call]
 
+    def scalars(self, function: Function, depot: Depot) -> Scalars:
+        """None in an optimised build, where a pointer may reach back past where it was taken."""
+        if function not in self._scalars and self.symbols.declarations:
+            self._scalars[function] = find_scalars(function, depot.starts, depot.variables)
+        return self._scalars.get(function, {})
+
     def register_names(self, function: str) -> dict[str, Declaration]:
         if function not in self._register_names:
             self._register_names[function] = self.symbols.declarations.registers(function)
@@ -101,6 +109,7 @@ class Frame:
         self.depot_pointers: dict[syntax.Operand, Depot] = {}  # %SP and its like
         self._storage = storage
         self._registers: dict[Register, Register] = {}
+        self._scalars: dict[int, Register] = {}
         self._parameters = dict(
             zip([*function.results, *function.parameters], passed, strict=False)
         )
@@ -116,6 +125,18 @@ class Frame:
             if declaration := self._storage.register_names(self.function.name).get(operand.name):
                 self._storage.names[register] = declaration
         return self._registers[operand]
+
+    def scalar(self, address: syntax.Address) -> Register | None:
+        """The register that stands for the local variable at this address, if one does."""
+        depot, offset = self.depot_pointers.get(address.base), address.offset
+        if not (depot and (found := self._storage.scalars(self.function, depot).get(offset))):
+            return None
+        if offset not in self._scalars:
+            bits, declaration = found
+            self._scalars[offset] = Register(declaration.name, bits)
+            if declaration.name:
+                self._storage.names[self._scalars[offset]] = declaration
+        return self._scalars[offset]
 
     def parameter(self, operand: syntax.Operand) -> Parameter:
         if not (isinstance(operand, Variable) and operand.space == "param"):

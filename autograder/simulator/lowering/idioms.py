@@ -84,9 +84,11 @@ def _first_guesses(uses: Uses) -> set[Op]:
     def form(operand: Operand, depth: int = 0) -> object:
         """Equal for two addresses that are computed alike."""
         ops = uses.writers.get(operand, [])
-        if len(ops) != 1 or ops[0].is_atomic or depth > 8 or not ops[0].operands:
+        ways = {(op.spelling, op.offset, *op.operands) for op in ops}  # a loop's test is copied
+        if len(ways) != 1 or ops[0].is_atomic or depth > 8 or not ops[0].operands:
             return operand
-        return ops[0].spelling, ops[0].offset, *(form(o, depth + 1) for o in ops[0].operands)
+        parts = tuple(form(part, depth + 1) for part in ops[0].operands)
+        return ops[0].spelling, ops[0].offset, frozenset(parts) if ops[0].opcode == "add" else parts
 
     guesses = set()
     for swap in uses.ops:

@@ -22,6 +22,8 @@ from autograder.simulator.lowering.parameters import Parameter, Parameters
 from autograder.simulator.lowering.translating import decline, translate
 from autograder.simulator.symbols import Symbols
 
+_GRID_SYNC = "a grid-wide sync()"
+
 
 def inline(symbols: Symbols, name: str) -> Kernel:
     function = symbols.module.functions.get(name)
@@ -96,7 +98,7 @@ class _Inliner:
                 if not statement.is_understood:
                     decline(cursor, statement)
                 elif self._refuses_grid_sync(statement):
-                    cursor.unsupported("a grid-wide sync()")
+                    cursor.unsupported(_GRID_SYNC)
                 elif statement.opcode == "call":
                     self._call(cursor, frame, statement)
                 elif statement.opcode == "brx" and len(statement.operands) == 2:
@@ -186,5 +188,7 @@ class _Inliner:
         elif name == "__assertfail" and inputs:
             cursor.emit("assertion", (), [], pointers[:1])
             cursor.stop(trace.TRAP)
+        elif name == "__course_grid_sync":  # in our own cooperative_groups.h
+            cursor.unsupported(_GRID_SYNC)
         else:
             cursor.unsupported(f"a call of {plain_name(name)}()")

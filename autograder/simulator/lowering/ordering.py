@@ -107,7 +107,7 @@ def separate_stores(kernel: Kernel) -> None:
         bases: dict[object, object] = {}  # by array, of the segment's store to it
         for op in ops:
             if op.opcode == "st" and (array := _array_of(op, uses)) is not None:
-                base = uses.place(op)[0]
+                base = (uses.place(op)[0], op.origin)
                 if bases.setdefault(array, base) != base:
                     segments.append(rest := Segment())
                     rest.end_as(segment)
@@ -122,11 +122,11 @@ def _array_of(access: Op, uses: Uses) -> object:
     """The argument or the variable that its address is computed from, if that is plain to see."""
     operands: list[Operand] = [access.operands[0]]
     for operand in operands:
-        if isinstance(operand, Argument):
+        if isinstance(operand, Argument) and operand.bits == 64:
             return operand
         if isinstance(operand, Integer) and operand.value >= addresses.MIDDLE:
             return operand.value >> trace.REGION_SHIFT
         for op in uses.writers.get(operand, []):
             if op.opcode in ("add", "mov", "cvta"):
-                operands += [other for other in op.operands[:1] if other not in operands]
+                operands += [other for other in op.operands if other not in operands]
     return None

@@ -45,6 +45,8 @@ def _past_empty(segment: Segment) -> Segment:
 
 def simplify(kernel: Kernel) -> None:
     _propagate_copies(kernel)
+    for segment in kernel.segments:
+        _forward_copies(segment)
     _drop_dead_code(kernel)
 
 
@@ -60,6 +62,23 @@ def _propagate_copies(kernel: Kernel) -> None:
             copies[op.results[0]] = source
             if isinstance(source, Register) and op.results[0] in kernel.names:
                 kernel.names.setdefault(source, kernel.names[op.results[0]])
+
+
+def _forward_copies(segment: Segment) -> None:
+    """A copy of a register is that register, until either is written."""
+    writes: Counter[Operand] = Counter()
+    copies: dict[Operand, tuple[Operand, int]] = {}  # with how often it had been written then
+    for op in segment.ops:
+        for index, operand in enumerate(op.operands):
+            if (copy := copies.get(operand)) and writes[copy[0]] == copy[1]:
+                op.operands[index] = copy[0]
+        source = _copied(op)
+        known = (source, writes[source]) if isinstance(source, Register) else None
+        for result in op.results:
+            writes[result] += 1
+            copies.pop(result, None)
+        if known:
+            copies[op.results[0]] = known
 
 
 def _copied(op: Op) -> Operand | None:

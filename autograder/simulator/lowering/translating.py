@@ -20,6 +20,7 @@ from autograder.simulator.lowering.cursor import Cursor
 from autograder.simulator.lowering.frames import Frame
 from autograder.simulator.lowering.graph import Argument, Local, Operand
 from autograder.simulator.lowering.parameters import Parameters
+from autograder.simulator.lowering.scalars import STACK_POINTERS
 from autograder.simulator.table import PLAIN, Unsupported
 
 _CARRY = Register("carry", 1)  # the flag that `add.cc` sets and `addc` uses
@@ -115,7 +116,7 @@ def _move(s: _Statement) -> None:
     s.expect(2)
     target, source = s.operands
     depot = s.frame.depot(source)
-    if depot and isinstance(target, Register) and target.name in ("%SP", "%SPL"):
+    if depot and isinstance(target, Register) and target.name in STACK_POINTERS:
         s.frame.depot_pointers[target] = depot
         if isinstance(source, Variable):  # the function starts, and its locals are unset again
             s.cursor.emit("forget", (), [], [Local(variable) for variable in depot.variables])
@@ -170,6 +171,12 @@ def _access(s: _Statement) -> None:
                 argument = Argument(start + offset + index * bits // 8, bits)
                 s.cursor.emit("mov", s.modifiers[-1:], [result], [argument])
             return
+    if (scalar := s.frame.scalar(address)) and len(results or values) == 1:
+        if results and results[0].bits == 64 and s.modifiers[-1] == "s32":  # an index, as a rule
+            s.cursor.emit("cvt", ("s64", "s32"), results, [scalar])
+        else:
+            s.cursor.emit("mov", s.modifiers[-1:], results or [scalar], values or [scalar])
+        return
     if depot := s.frame.depot(base):
         pointer, offset = depot.at(offset), 0
         operands: list[Operand] = [pointer, *values]

@@ -13,6 +13,7 @@ from autograder.simulator.lowering.idioms import Uses
 
 Suspects = tuple[tuple[str, int], ...]
 _MOVES = ("ld", "mov", "undefined", "pack", "unpack")
+_WORDS = (("u32",), ("u64",), ("b32",), ("b64",))
 _SHUFFLE = "a shuffle from a lane that has exited or does not take part"
 
 
@@ -136,12 +137,12 @@ def _with_spread_bits(op: Op, kernel: Kernel, flow: _Flow) -> list[Op]:
     if op.opcode != "st" or not op.checks_value or op.may_be_local or len(op.operands) != 2:
         return [op]
     value = op.operands[1]
-    is_integer = op.modifiers[-1:] in (("u32",), ("u64",)) and isinstance(value, Register)
-    if not is_integer or flow.may_be_packed(value):
+    is_number = op.modifiers[-1:] in _WORDS and isinstance(value, Register)
+    if not is_number or flow.may_be_packed(value):
         return [op]
     op.operands = [op.operands[0], spread := Register("", TYPE_BITS[op.modifiers[-1]])]
     kernel.tracked.add(spread)
-    return [Op("add", op.modifiers[-1:], [spread], [value, Integer(0)], op.origin), op]
+    return [Op("add", (f"u{spread.bits}",), [spread], [value, Integer(0)], op.origin), op]
 
 
 def _struct_copies(kernel: Kernel, flow: _Flow, uses: Uses) -> set[Op]:
