@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -34,6 +34,9 @@ class Device:
     max_steps: int
     # Which bytes are defined of each array that starts out as garbage, by its `id`.
     fresh: Mapping[int, Any] = field(default_factory=dict)
+    owners: Mapping[int, Any] = field(default_factory=dict)  # of views, by their `id`
+    on_progress: Callable[[int, int], None] = lambda blocks_done, blocks: None
+    passed_on: tuple[type[BaseException], ...] = ()  # what is not the kernel's doing
 
     def launch(
         self,
@@ -73,7 +76,18 @@ class Device:
 
         def run_thread() -> None:
             if function(*arguments) is not None:
-                raise Stop(stops.refusal(refusals.RETURNS_A_VALUE, code.co_firstlineno))
+                raise Stop(
+                    stops.refusal(refusals.RETURNS_A_VALUE, function.__code__.co_firstlineno)
+                )
+
+        def bound(name: str, value: Any) -> Any:
+            if isinstance(value, np.ndarray):
+                owner = self.owners.get(id(value))
+                return scheduler.spaces.argument(name, value, self.fresh, owner)
+            if isinstance(value, tuple):
+                items = [bound(f"{name}[{index}]", item) for index, item in enumerate(value)]
+                return getattr(value, "_make", tuple)(items)
+            return translation.of(value, name)
 
         stop = None
         try:
@@ -82,16 +96,11 @@ class Device:
                 raise Refused(
                     f"{code.co_name} takes {code.co_argcount} arguments, not {len(given)}."
                 )
-            arguments = [
-                scheduler.spaces.argument(name, value, self.fresh)
-                if isinstance(value, np.ndarray)
-                else translation.of(value, name)
-                for name, value in zip(
-                    code.co_varnames, map(internals.host_array, given), strict=False
-                )
-            ]
+            arguments = list(map(bound, code.co_varnames, map(internals.host_array, given)))
             if not translation.refusals:
-                scheduler.run(run_thread)
+                scheduler.run(run_thread, self.on_progress)
+        except self.passed_on:
+            raise
         except BaseException as error:
             who = scheduler.describe_thread() if hasattr(now, "thread") else "the launch"
             stop = stops.explain(error, self.program, who)

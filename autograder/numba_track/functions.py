@@ -47,9 +47,12 @@ class Jitted:
 def jit(func_or_sig: Any = None, device: bool = False, *_: Any, **options: Any) -> Any:
     if isinstance(func_or_sig, FunctionType):
         return Jitted(func_or_sig, [], device, runs_on_host=False)
-    signatures = func_or_sig if isinstance(func_or_sig, list) else [func_or_sig]
-    given = [signature for signature in signatures if signature is not None]
-    return lambda function: Jitted(function, given, device, runs_on_host=False)
+    return lambda function: Jitted(function, listed(func_or_sig), device, runs_on_host=False)
+
+
+def listed(signatures: Any) -> list[Any]:
+    given = signatures if isinstance(signatures, list) else [signatures]
+    return [signature for signature in given if signature is not None]
 
 
 def host_jit(function: Any = None, *_: Any, **options: Any) -> Any:

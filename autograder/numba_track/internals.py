@@ -8,7 +8,7 @@ import re
 import traceback
 import warnings
 from collections.abc import Mapping
-from types import SimpleNamespace
+from types import FunctionType, SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -71,6 +71,17 @@ def _normalized(signature: Any) -> Any:
 def host_array(value: Any) -> Any:
     """The NumPy array inside one of the simulator's device arrays; anything else as it is."""
     return getattr(value, "_ary", value)
+
+
+def python_function(value: Any) -> FunctionType | None:
+    """What `@njit` or `@register_jitable` was put on to make `value`, if either was."""
+    if not isinstance(value, FunctionType):
+        is_numbas = type(value).__module__.startswith("numba.core")
+        return getattr(value, "py_func", None) if is_numbas else None
+    if str(value.__module__).partition(".")[0] in ("numpy", "numba", "autograder"):
+        return None
+    registry = importlib.import_module("numba.core.typing.templates").builtin_registry
+    return value if any(function is value for function, _ in registry.globals) else None
 
 
 def prepare_to_compile(sm: int) -> None:

@@ -29,13 +29,29 @@ class Program:
             _TRUTH: values.truth,
         }
         self.code = self._compile(source, _Metered())
-        twin = self._compile(source, _OnDevice(self.helpers))
-        self._twins = {_key(code): code for code in _nested(twin)}
+        self._twins: dict[object, CodeType] = {}
         self._positions: dict[int, tuple[CodeType, list[Position]]] = {}
-        nodes = list(ast.walk(self.tree))
-        self._definitions = {_start(n): n for n in nodes if isinstance(n, Definition)}
-        self._names = {_end(v): name for n in nodes for name, v in _assignments(n)}
-        self._statements = {_end(n.value) for n in nodes if isinstance(n, ast.Expr)}
+        self._definitions: dict[tuple[str, int], Definition] = {}
+        self._names: dict[Position, str] = {}
+        self._statements: set[Position] = set()
+        self._learn(source, self.tree)
+
+    def extend(self, source: str) -> None:
+        """Takes in more code, which must leave blank the lines that are taken."""
+        tree = parse(source, self.path)
+        self._learn(source, tree)
+        self.tree.body += tree.body
+
+    def _learn(self, source: str, tree: ast.Module) -> None:
+        twin, nodes = self._compile(source, _OnDevice(self.helpers)), list(ast.walk(tree))
+        self._twins |= {_key(code): code for code in _nested(twin)}
+        self._definitions |= {_start(n): n for n in nodes if isinstance(n, Definition)}
+        self._names |= {_end(v): name for n in nodes for name, v in _assignments(n)}
+        self._statements |= {_end(n.value) for n in nodes if isinstance(n, ast.Expr)}
+
+    def as_device_function(self, value: Any) -> Any:
+        """What a kernel takes `value` for, if it is a function that `Jitted` does not stand for."""
+        return value
 
     def on_device(self, code: CodeType) -> tuple[CodeType, Definition] | None:
         """A function's code for the threads, and its syntax. None if it is from another file."""

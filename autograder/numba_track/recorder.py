@@ -69,12 +69,13 @@ class Recorder:
         size: int,
         allocation: Allocation | None = None,
         is_dynamic: bool = False,
+        origin: int = 0,
     ) -> Variable:
         number = len(self.regions) + 1
         element = CType("float" if dtype.kind == "f" else "int", dtype.name, dtype.itemsize)
         type, start = CType("array", "", size, element, shape), (number << REGION_SHIFT) + MIDDLE
         self.regions[number] = Region(
-            name, space, start, size, type, allocation, is_dynamic=is_dynamic
+            name, space, start, size, type, allocation, origin, is_dynamic
         )
         return Variable(self.regions[number], dtype)
 

@@ -9,6 +9,8 @@ from collections.abc import Mapping
 from types import FunctionType, ModuleType
 from typing import Any
 
+import numpy as np
+
 from autograder.findings import Finding
 from autograder.numba_track import running, spaces, stops
 from autograder.numba_track.program import Definition
@@ -144,12 +146,15 @@ class Inspection(ast.NodeVisitor):
             self._refuse(node, f"np.{node.attr}", f"Use math.{node.attr}.")
         elif module == "numba.cuda" and node.attr in _HOST_CUDA:
             self._refuse(node, f"cuda.{node.attr}()", "That is for the host's code.")
-        elif module == "numba.cuda" and node.attr in _UNSUPPORTED_CUDA:
+        elif module == "numba.cuda" and _is_unsupported(owner, node.attr):
             self.refusals.append(stops.unsupported(f"cuda.{node.attr}", node.lineno))
         elif module and not hasattr(owner, node.attr):
             self._doubt(node, f"{module} has no `{node.attr}`.")
         elif owner is _MISSING and node.attr in _OUR_OWN_ATTRIBUTES:
             self._refuse(node, f"`.{node.attr}`", "No array on a GPU has it.")
+        elif module and isinstance(node.value, ast.Name) and _suits_a_kernel(self._resolve(node)):
+            self.outer_names.setdefault(node.value.id, node.lineno)
+            return
         self.generic_visit(node)
 
     def visit_Name(self, node: ast.Name) -> None:
@@ -172,7 +177,8 @@ class Inspection(ast.NodeVisitor):
         elif isinstance(value, FunctionType) and home == self._visible.get("__name__"):
             self._refuse(node, f"the plain function {name}()", "Put @cuda.jit(device=True) on it.")
         elif home.startswith(("numba.cuda.random", "numba.cuda.libdevice", "numba.cuda.cg")):
-            self.refusals.append(stops.unsupported(f"`{name}`", node.lineno))
+            if "is_simulated" not in getattr(value, "__dict__", ()):
+                self.refusals.append(stops.unsupported(f"`{name}`", node.lineno))
         elif _is_foreign(value, home) or (home == "builtins" and own_name in _DOUBTFUL_BUILTINS):
             self._doubt(node, f"A kernel cannot use `{name}`, which needs Python's interpreter.")
 
@@ -219,6 +225,11 @@ _UNSUPPORTED_CUDA = {
 }
 
 
+def _is_unsupported(cuda: ModuleType, name: str) -> bool:
+    """Scripts are given a `cuda.random` of ours."""
+    return name in _UNSUPPORTED_CUDA and not getattr(vars(cuda).get(name), "is_simulated", False)
+
+
 def _items(node: ast.expr) -> list[ast.expr]:
     """Python turns a list that is only looped over or searched into a tuple."""
     return node.elts if isinstance(node, ast.List) else [node]
@@ -230,6 +241,13 @@ def _is_text(node: ast.expr) -> bool:
 
 def _module_of(value: Any) -> str:
     return (getattr(value, "__module__", None) or "") if callable(value) else ""
+
+
+def _suits_a_kernel(value: Any) -> bool:
+    """Whichever module it is taken from."""
+    is_a_type = isinstance(value, type) and issubclass(value, np.generic)
+    is_data = isinstance(value, int | float | complex | tuple | np.ndarray | np.generic)
+    return is_a_type or is_data or hasattr(value, "py_func")
 
 
 def _is_foreign(value: Any, home: str) -> bool:

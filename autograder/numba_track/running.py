@@ -36,6 +36,7 @@ class _Now:
 
 
 now = _Now()
+now.fuel, now.refuel = 0, lambda frame: None
 thread_index, block_index, block_shape, grid_shape = (SimpleNamespace() for _ in range(4))
 # `cuda.laneid` is a plain number, so each name for it is set whenever a thread gets its turn.
 LANE = object()

@@ -59,13 +59,13 @@ class Scheduler:
     def describe_thread(self) -> str:
         return self.launch.describe_thread(now.thread.block.index, now.thread.index)
 
-    def run(self, kernel: Callable[[], None]) -> None:
+    def run(self, kernel: Callable[[], None], on_progress: Callable[[int, int], None]) -> None:
         """Whatever a thread raises ends the launch, and comes out of here."""
         self._kernel, now.refuel = kernel, self._refuel
         _set(running.grid_shape, map(int32, self._grid))
         _set(running.block_shape, map(int32, self._shape))
         try:
-            self._run_blocks()
+            self._run_blocks(on_progress)
         finally:
             for worker in self._workers:
                 worker.throw()
@@ -90,16 +90,18 @@ class Scheduler:
         if is_turn_over:
             self.park()
 
-    def _run_blocks(self) -> None:
+    def _run_blocks(self, on_progress: Callable[[int, int], None]) -> None:
         order, slots, slot = self._block_order(), self._slots, 0
         most_slots = min(_MOST_SLOTS, _MOST_THREADS // len(self._coordinates))
-        waiting = math.prod(self._grid)  # blocks that have not started
+        waiting = blocks = math.prod(self._grid)  # those that have not started, and all
+        done = itertools.count(1)
         while waiting or any(slots):
             if not slots[slot] and waiting:
                 slots[slot], waiting = self._start(next(order), slot), waiting - 1
             if (block := slots[slot]) and self._run_block(block):
                 slots[slot] = None
                 self._meter.reset()
+                on_progress(next(done), blocks)
                 continue
             if slot + 1 == len(slots) < most_slots and waiting:
                 slots.append(None)

@@ -10,6 +10,7 @@ import numpy as np
 
 from autograder import limits
 from autograder.devices.geometry import checked_shared_bytes
+from autograder.native import address_of
 from autograder.numba_track import steps
 from autograder.numba_track.arrays import Array
 from autograder.numba_track.memory import ConstantMemory, Data, LocalMemory, Memory
@@ -28,18 +29,28 @@ class Spaces:
         self._allocations: dict[int, Allocation] = {}
         self._variables: dict[object, Variable] = {}
 
-    def argument(self, name: str, data: Data, fresh: Mapping[int, Any]) -> Array:
-        """`fresh` has, by `id`, which bytes are defined of each array that starts as garbage."""
+    def argument(
+        self, name: str, data: Data, fresh: Mapping[int, Any], owner: Data | None = None
+    ) -> Array:
+        """`fresh` has, by `id`, which bytes are defined of each array that starts as garbage.
+
+        If `data` is a view of `owner`, threads can race on it by way of other views.
+        """
         _check_element(data.dtype)
-        if not (data.flags.c_contiguous or data.flags.f_contiguous):
-            raise Unsupported("an argument that is not contiguous")
-        own = Allocation(data.nbytes, defined=fresh.get(id(data)))
-        allocation = self._allocations.setdefault(id(data), own)
+        if any(stride % data.itemsize for stride in data.strides):
+            raise Unsupported("an argument that is a field of records")
+        span, first = _span(data)
+        owner = span if owner is None and span.size != data.size else owner
+        owner = data if owner is None else owner
+        own = Allocation(owner.nbytes, defined=fresh.get(id(owner)))
+        allocation = self._allocations.setdefault(id(owner), own)
+        shape = data.shape if span.size == data.size else span.shape
+        origin = address_of(span) - address_of(owner) if span.size and owner is not data else 0
         variable = self._recorder.declare(
-            name, "global", data.shape, data.dtype, data.nbytes, allocation
+            name, "global", shape, data.dtype, span.nbytes, allocation, origin=origin
         )
         strides = tuple(stride // data.itemsize for stride in data.strides)
-        return Array(Memory(variable, data.reshape(-1, order="A")), data.shape, strides)
+        return Array(Memory(variable, span), data.shape, strides, first)
 
     def constant(self, name: str, data: Data) -> Array:
         _check_element(data.dtype)
@@ -67,7 +78,7 @@ class Spaces:
         """The same bytes as elements of another type."""
         region, data = memory.variable.region, _viewed(memory.data.view(np.uint8), dtype)
         if (key := (region.number, dtype)) not in self._variables:
-            facts = (region.size, region.allocation, region.is_dynamic)
+            facts = (region.size, region.allocation, region.is_dynamic, region.origin)
             self._variables[key] = self._recorder.declare(
                 region.name, region.space, data.shape, dtype, *facts
             )
@@ -121,6 +132,16 @@ def constant_array(array: Any) -> Array:
     if not (isinstance(array, Array) and isinstance(array.memory, ConstantMemory)):
         raise Refused("cuda.const.array_like() takes a NumPy array made outside the kernel.")
     return array
+
+
+def _span(data: Data) -> tuple[Data, int]:
+    """All the memory from its lowest element to its highest, and where its first lies in that."""
+    if data.flags.c_contiguous or data.flags.f_contiguous:
+        return data.reshape(-1, order="A"), 0
+    reaches = [(n - 1) * s // data.itemsize for n, s in zip(data.shape, data.strides, strict=True)]
+    rising = data[tuple(slice(None, None, -1 if reach < 0 else 1) for reach in reaches)]
+    span = np.lib.stride_tricks.as_strided(rising, (1 + sum(map(abs, reaches)),), (data.itemsize,))
+    return span, -sum(reach for reach in reaches if reach < 0)
 
 
 def _shared_allocation(size: int) -> Allocation:

@@ -4,6 +4,7 @@ Like Numba, this takes the values that global names have when the kernel is laun
 """
 
 import builtins
+import contextlib
 import math
 from collections.abc import Callable
 from types import BuiltinFunctionType, CellType, FunctionType, ModuleType
@@ -41,6 +42,9 @@ class Translation:
             names[name] = getattr(running.now, "thread", None) and running.now.thread.lane
 
     def _translate(self, value: Any, name: str) -> Any:
+        value = self._program.as_device_function(value)
+        if hasattr(type(value), "__cuda_array_interface__"):
+            raise Unsupported(f"{name}, a device array that is not an argument")
         if isinstance(value, Jitted):
             function = self._function(value)
             is_typed = value.targetoptions["device"] and len(value.signatures) == 1
@@ -79,6 +83,8 @@ class Translation:
         enclosed = dict(zip(code.co_freevars, original.__closure__ or (), strict=True))
         visible = vars(builtins) | original.__globals__
         visible |= {name: cell.cell_contents for name, cell in enclosed.items()}
+        for name in {*original.__code__.co_names, *enclosed} & visible.keys():
+            visible[name] = self._program.as_device_function(visible[name])
         inspection = refusals.Inspection(definition, visible, is_kernel=len(self._done) == 1)
         self.refusals += inspection.refusals
         self.doubts += inspection.doubts
@@ -88,7 +94,8 @@ class Translation:
             except Unsupported as error:
                 self.refusals.append(stops.unsupported(str(error), line))
         for name, cell in zip(code.co_freevars, cells, strict=True):
-            cell.cell_contents = self.of(visible[name], name)
+            with contextlib.suppress(Unsupported):  # it is among the outer names
+                cell.cell_contents = self.of(visible[name], name)
         return function
 
 
