@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from autograder import limits, source, toolchain
-from autograder.devices.arguments import is_on_gpu
+from autograder.devices.arguments import is_on_gpu, strings
 from autograder.devices.simulator import Outcome, Request, SimulatedModule
 from autograder.findings import CourseError, Finding, KernelError, errors_among
 from autograder.ptx.declarations import CType
@@ -63,8 +63,8 @@ class RawModule:
         if not isinstance(code, str):
             raise TypeError("code must be a string of CUDA C")
         self.code, self.backend = code, backend
-        self.options = _strings("options", options)
-        self.name_expressions = _strings("name_expressions", name_expressions or ())
+        self.options = strings("options", options)
+        self.name_expressions = strings("name_expressions", name_expressions or ())
         self._on_gpus: dict[int, GpuModule] = {}  # by device
         self._last_gpu: GpuModule | None = None
         self._mirrors: dict[str, Bytes] = {}  # the variables that `get_global` has handed out
@@ -101,13 +101,8 @@ class RawModule:
 
         Launches see what is written to it, and it shows what they wrote, on a GPU too.
         """
-        module = self._loaded
-        wanted = module.build.lowered_names.get(name, name)
-        found = [(s, v) for s, v in module.variables.items() if wanted in (s, v.region.name)]
-        if len(found) != 1:
-            message = f"The source has no single __constant__ or __device__ variable named {name}."
-            raise KernelError(Finding("bad-answer", "variable not found", message))
-        [(symbol, variable)] = found
+        symbol = self._loaded.find_variable(name)
+        variable = self._loaded.variables[symbol]
         if self._last_gpu and symbol not in self._mirrors:
             self._last_gpu.download({symbol: variable.data})
         self._mirrors[symbol] = variable.data
@@ -156,6 +151,7 @@ class RawKernel:
         NumPy arrays run on the simulator, with every check on. CuPy arrays run on their GPU, and
         the call waits for it, so that no failure passes in silence.
         """
+        args = _unwrapped(args)
         request = self._request(grid, block, args, shared_mem, seed, max_steps)
         if _has_gpu_arrays(args):
             return self._module._launch_on_gpu(self.name, request, stream)
@@ -177,7 +173,7 @@ class RawKernel:
         max_steps: int = limits.MAX_STEPS,
     ) -> LaunchReport:
         """Launches on the simulator, even for CuPy arrays. Returns findings; never raises them."""
-        with _on_host(args) as arguments:
+        with _on_host(_unwrapped(args)) as arguments:
             request = self._request(grid, block, arguments, shared_mem, seed, max_steps)
             outcome = self._simulate(request, count=True)
         by_line = outcome.line_counters
@@ -215,10 +211,11 @@ def _on_host(args: Any) -> contextlib.AbstractContextManager[Any]:
     return in_process.on_host(args)
 
 
-def _strings(name: str, given: Sequence[str]) -> tuple[str, ...]:
-    if isinstance(given, str) or not all(isinstance(item, str) for item in given):
-        raise TypeError(f"{name} must be a tuple of strings")
-    return tuple(given)
+def _unwrapped(args: Any) -> Any:
+    """The arrays of our stand-in for CuPy are on no GPU."""
+    if not isinstance(args, tuple | list):
+        return args
+    return [a._for_unchecked_use() if hasattr(a, "_for_unchecked_use") else a for a in args]
 
 
 def _typed(data: np.ndarray[Any, Any], type: CType) -> np.ndarray[Any, Any]:

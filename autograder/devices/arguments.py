@@ -23,6 +23,12 @@ def is_on_gpu(value: Any) -> bool:
     return cupy is not None and isinstance(value, cupy.ndarray)
 
 
+def strings(name: str, given: Sequence[str]) -> tuple[str, ...]:
+    if isinstance(given, str) or not all(isinstance(item, str) for item in given):
+        raise TypeError(f"{name} must be a tuple of strings")
+    return tuple(given)
+
+
 def checked_arguments(
     kernel: str, parameters: Sequence[Declaration], given: Any, on_gpu: bool = False
 ) -> list[Argument]:

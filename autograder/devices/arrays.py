@@ -61,6 +61,15 @@ class ArraySpace:
         self._known = {n: (weakref.ref(a), r) for n, (a, r) in (alive | placed).items()}
         return _sharing_allocations([Buffer(r, as_bytes(a)) for a, r in placed.values()])
 
+    def find(self, address: int) -> tuple[Array, int] | None:
+        """The living array that `address` lies in or just after, and its offset there."""
+        ref, region = self._known.get(address >> REGION_SHIFT, (None, None))
+        if ref and region and (array := ref()) is not None:
+            return (
+                (array, offset) if 0 <= (offset := address - region.start) <= region.size else None
+            )
+        return None
+
 
 def as_bytes(array: Array) -> Array:
     return np.asarray(array).reshape(-1).view(np.uint8)

@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from autograder import limits
 from autograder.checks import Checks
 from autograder.checks.alignment import Alignment
@@ -64,19 +66,31 @@ class Outcome:
 class SimulatedModule:
     """Its `__device__` and `__constant__` variables keep their values between launches."""
 
-    def __init__(self, build: Build) -> None:
+    def __init__(self, build: Build, arrays: ArraySpace | None = None) -> None:
+        """Modules that share `arrays` can pass pointers to each other."""
         self.build = build
         with _as_our_failure():
             self.symbols = Symbols(build.debug_ptx, FILE_NAME)
             self._optimised = Symbols(build.optimised_ptx, FILE_NAME, twin=self.symbols)
             self.reset()
         self._programs: dict[tuple[Symbols, str], Program] = {}
-        self._arrays = ArraySpace()
+        self._arrays = arrays or ArraySpace()
         self._lock = threading.Lock()
 
     def reset(self) -> None:
         """Gives the variables their first values."""
         self.variables = {name: _variable(self.symbols, name) for name in self.symbols.regions}
+
+    def find_variable(self, name: str) -> str:
+        """Its key in `variables`."""
+        wanted = self.build.lowered_names.get(name, name)
+        found = [
+            symbol for symbol, v in self.variables.items() if wanted in (symbol, v.region.name)
+        ]
+        if len(found) != 1:
+            message = f"The source has no single __constant__ or __device__ variable named {name}."
+            raise KernelError(Finding("bad-answer", "variable not found", message))
+        return found[0]
 
     def find_kernel(self, name: str) -> kernels.Kernel:
         with _as_our_failure():
@@ -169,6 +183,7 @@ class SimulatedModule:
         ]
         holders = [variable.data for variable in self.variables.values()]
         holders += [p.array for p in pointers if p.element.kind in ("pointer", "struct")]
+        holders += [np.frombuffer(a, np.uint8) for a in arguments if isinstance(a, bytes) and a[7:]]
         arrays = self._arrays.map(pointers, holders)
         starts = (buffer.region.start for buffer in arrays)
         values = bytearray()

@@ -1,0 +1,71 @@
+"""Runs a CuPy or Numba script with no GPU.
+
+The script runs in a child process, where `imports` serves stand-ins for `cupy` and `numba.cuda`.
+They keep arrays in NumPy, launch on the simulators, and tell the `session` what they find.
+"""
+
+import contextlib
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from autograder.findings import CourseError, findings_from
+from autograder.host.invocation import Invocation
+from autograder.host.script.channel import POLL_SECONDS, Channel
+
+_GRACE_SECONDS = 2  # for a script to clean up after Ctrl-C
+# -P keeps a student's own numpy.py or queue.py out of our imports.
+_START = (
+    "import sys; sys.path.append(sys.argv[1]); "
+    "from autograder.host.script.child import main; main(sys.argv[2], sys.argv[3:])"
+)
+
+
+def run(invocation: Invocation) -> int:
+    """The script's exit status. Raises `CourseError` if we or the machine failed it."""
+    failures: list[str] = []
+    handlers = {
+        "finding": lambda fields: invocation.on_finding(*findings_from([fields])),
+        "note": invocation.on_note,
+        "progress": invocation.on_progress,
+        "failure": failures.append,
+    }
+    with tempfile.TemporaryDirectory(prefix="course-", ignore_cleanup_errors=True) as folder:
+        channel = Channel.create(Path(folder))
+        child = _start(invocation, folder)
+        try:
+            while child.returncode is None:
+                with contextlib.suppress(subprocess.TimeoutExpired):
+                    child.wait(POLL_SECONDS)
+                for kind, *values in channel.receive():
+                    handlers[kind](*values)  # type: ignore[operator]
+        except KeyboardInterrupt:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                child.wait(_GRACE_SECONDS)
+            raise
+        finally:
+            child.kill()
+            child.wait()
+    if failures:
+        raise CourseError(failures[0])
+    return child.returncode
+
+
+def _start(invocation: Invocation, folder: str) -> subprocess.Popen[bytes]:
+    settings = {
+        "folder": folder,
+        "parent": os.getpid(),
+        "script": str(invocation.path.absolute()),
+        "seed": invocation.seed,
+        "max_steps": invocation.max_steps,
+    }
+    start = [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[3])]
+    return subprocess.Popen(
+        [*start, json.dumps(settings), str(invocation.path), *invocation.arguments],
+        stdin=invocation.stdin,
+        stdout=invocation.stdout,
+        stderr=invocation.stderr,
+    )
