@@ -11,6 +11,7 @@ from autograder.findings import CourseError, Finding, KernelError
 if TYPE_CHECKING:
     from course._grade import grade
     from course._kernels import RawKernel, RawModule
+    from course._simulating import simulate_gpu
 
 __all__ = [
     "CourseError",
@@ -20,10 +21,16 @@ __all__ = [
     "RawModule",
     "configure_nbgrader",
     "grade",
+    "simulate_gpu",
 ]
 
 # Importing Numba takes half a second, which a command that runs no kernel should not wait for.
-_IMPORTED_LATE = {"grade": "_grade", "RawKernel": "_kernels", "RawModule": "_kernels"}
+_IMPORTED_LATE = {
+    "grade": "_grade",
+    "RawKernel": "_kernels",
+    "RawModule": "_kernels",
+    "simulate_gpu": "_simulating",
+}
 
 
 def __getattr__(name: str) -> Any:
