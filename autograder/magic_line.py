@@ -1,11 +1,13 @@
 """Reads what follows `%%cuda`, as people type it."""
 
+import contextlib
 import re
 import shlex
 from dataclasses import dataclass
 from pathlib import PurePath
 
 from autograder.findings import CourseError
+from autograder.host import nvcc_flags
 
 _WRAPPERS = ("-c", "--compiler-args")  # their value is more of the same
 _WITH_VALUE = (*_WRAPPERS, "--seed", "--device", "--max-steps", "-D", "-U", "-std", "--std")
@@ -13,6 +15,13 @@ _TARGETS = ("-arch", "--gpu-architecture", "-gencode", "--generate-code", "-code
 # The grader finds the SM itself, and always builds both with and without optimisation.
 _WITHOUT_EFFECT = re.compile(r"-O\d|-[gG]|-lineinfo|-w")
 _PASSED_ON = re.compile(r"-[DU]\w.*|--?use_fast_math")
+
+# nvcc4jupyter's own flags. Its -l names a profiler, and nvcc's a library.
+_MEASURING = ("-t", "--timeit", "-p", "--profile")
+_FOR_A_PROFILER = ("-a", "--profiler-args", "--profiler")
+_PROFILERS = ("-lncu", "-lnsys")
+_LONG_NAMES = {"-g": "--group", "-n": "--name"}
+_SETTINGS = ("--seed", "--device", "--max-steps")
 
 
 @dataclass(frozen=True)
@@ -22,6 +31,21 @@ class MagicLine:
     seed: int = 0
     device: str = "auto"
     max_steps: int | None = None
+
+
+@dataclass(frozen=True)
+class ProgramLine:
+    """The line of a cell that is no answer, but a program or one of its files."""
+
+    options: tuple[str, ...]
+    arguments: tuple[str, ...]
+    seed: int | None
+    device: str
+    max_steps: int | None
+    measuring: tuple[str, ...]  # the flags that ask for a time or a profile
+    group: str
+    file_name: str
+    names: tuple[str, ...]  # the words that belong to no flag, as an exercise's id does
 
 
 def exercise_id(name: str) -> str | None:
@@ -60,6 +84,46 @@ def parse(line: str) -> MagicLine:
         raise CourseError("Name one exercise on the cell's first line, as in `%%cuda ex03`.")
     seed, steps = (_number(flag, values.get(flag)) for flag in ("--seed", "--max-steps"))
     return MagicLine(names[0], tuple(options), seed or 0, values.get("--device", "auto"), steps)
+
+
+def is_program(line: str) -> bool:
+    """Whether the line is well formed, and names no exercise, not even a mistyped one."""
+    with contextlib.suppress(CourseError):
+        return not parse_program(line).names
+    return False
+
+
+def parse_program(line: str, has_group: bool = False) -> ProgramLine:
+    """With `has_group`, -g and -n are nvcc4jupyter's flags. Otherwise -g is nvcc's."""
+    words, names, options, measuring, values = iter(_split(line)), [], [], [], {}
+    valued = (*_WRAPPERS, *_SETTINGS, *_FOR_A_PROFILER, *_LONG_NAMES.values())
+    for word in words:
+        flag, has_value, value = word.partition("=")
+        flag = _LONG_NAMES.get(flag, flag) if has_group else flag
+        if word == "--":
+            break
+        if flag in valued:
+            values[flag] = value if has_value else next(words, "--")
+            if values[flag] == "--":
+                raise CourseError(f"{flag} needs a value.")
+            if flag in _WRAPPERS:
+                options += compiler_options(values[flag])
+        elif word in _MEASURING:
+            measuring.append(word)
+        elif not word.startswith("-"):
+            names.append(word)
+        elif (option := nvcc_flags.one_word(word, words)) not in _PROFILERS:
+            options.append(option)
+    seed, steps = (_number(flag, values.get(flag)) for flag in ("--seed", "--max-steps"))
+    device, group, name = (values.get(flag, "") for flag in ("--device", "--group", "--name"))
+    return ProgramLine(
+        (*options,), (*words,), seed, device or "auto", steps, (*measuring,), group, name, (*names,)
+    )
+
+
+def compiler_options(text: str) -> list[str]:
+    words = iter(_split(text))
+    return [nvcc_flags.one_word(word, words) for word in words]
 
 
 def _split(text: str) -> list[str]:

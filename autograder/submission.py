@@ -115,7 +115,7 @@ def _cells(exercise: Exercise, path: Path) -> dict[str, Submission]:
     found: dict[str, Submission] = {}
     for cell in cells_of(source.read(path, limits.NOTEBOOK_BYTES)):
         kind, arguments, body = split_magic(cell.text)
-        if not cell.is_code or kind not in KINDS:
+        if not cell.is_code or kind not in KINDS or magic_line.is_program(arguments):
             continue
         try:
             line = magic_line.parse(arguments)

@@ -1,8 +1,10 @@
-"""`%%cuda ex03`, `%%numba ex03` and `%%launch ex03`: cells that hold an answer and grade it."""
+"""`%%cuda ex03`, `%%numba ex03` and `%%launch ex03`: cells that hold an answer and grade it.
+
+`%%cuda` with no exercise runs the cell as a whole program.
+"""
 
 import functools
 import sys
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +15,7 @@ from autograder.submission import Submission, as_in_cell, is_starter
 from autograder.text import printable
 from course import _grade
 from course._classes.magics import Released
+from course._running_cells import Programs, plainly
 
 
 class Magics:
@@ -20,17 +23,22 @@ class Magics:
         self._answers: dict[str, Submission] = {}  # by exercise, the latest that was worked on
         self._launches: dict[str, str] = {}
         self._released = Released()
+        self._programs = Programs()
 
     def register(self, shell: Any) -> None:
+        self._programs.register(shell)
         for kind in ("cuda", "numba", "launch"):
             run = functools.partial(self._run, kind)
             run.__doc__ = __doc__
             shell.register_magic_function(run, "cell", kind)
-        shell.register_magic_function(_plainly(self._released.exercise), "cell", "exercise")
-        shell.register_magic_function(_plainly(self._released.marks), "line", "marks")
+        shell.register_magic_function(plainly(self._released.exercise), "cell", "exercise")
+        shell.register_magic_function(plainly(self._released.marks), "line", "marks")
 
     def _run(self, kind: str, line: str, cell: str) -> _grade.Report | None:
         try:
+            if kind == "cuda" and magic_line.is_program(line):
+                self._programs.cuda(line, cell)
+                return None
             return self._grade(kind, magic_line.parse(line), as_in_cell(cell))
         except CourseError as error:
             print(printable(str(error)), file=sys.stderr)
@@ -57,16 +65,3 @@ class Magics:
         settings = Settings(line.device, line.seed, steps, draw=True)
         answer = replace(answer, launch=self._launches.get(exercise.id))
         return self._released.grade(exercise, answer, settings)
-
-
-def _plainly(magic: Callable[..., Any]) -> Callable[..., Any]:
-    """Shows a `CourseError` as its message alone."""
-
-    @functools.wraps(magic)
-    def run(*arguments: str) -> Any:
-        try:
-            return magic(*arguments)
-        except CourseError as error:
-            return print(printable(str(error)), file=sys.stderr)
-
-    return run

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from course._running import Outcome
 
 _PROGRESS_SECONDS = 0.25  # between redraws
+_LOGGED_PROGRESS_SECONDS = 5  # between lines, where none can be redrawn
 _LONGEST_KERNEL_NAME = 30
 # The line is drawn at the cursor, which then goes back, so that the program's output stays whole.
 _SAVE_CURSOR, _RESTORE_CURSOR, _ERASE_LINE = "\x1b7", "\x1b8", "\x1b[K"
@@ -34,6 +35,7 @@ class View:
             console.legacy_windows or console.is_dumb_terminal
         )
         self._drawn_at: float | None = None
+        self._logged_at: float | None = None
 
     def finding(self, finding: Finding) -> None:
         if self._is_full:
@@ -43,7 +45,7 @@ class View:
         self._is_full = bool(rest)
         if len(shown) > self._shown:
             self._shown += 1
-            header = getattr(finding, "file", None)
+            header = finding.file
             path = self._path.parent / header if header else self._path
             self._show(_terminal.launch(header or self._name, [finding], _text_of(path)))
 
@@ -51,13 +53,19 @@ class View:
         self._show(Text(f"course: {printable(note)}", "dim"))
 
     def progress(self, kernel: str, blocks_done: int, blocks: int) -> None:
+        now = time.monotonic()
+        line = f"[{printable(kernel)[:_LONGEST_KERNEL_NAME]}: {blocks_done:,} of {blocks:,} blocks]"
         if blocks_done >= blocks:
             self._erase()
-        elif self._can_redraw and time.monotonic() - (self._drawn_at or 0) > _PROGRESS_SECONDS:
-            name = printable(kernel)[:_LONGEST_KERNEL_NAME]
-            line = f" [{name}: {blocks_done:,} of {blocks:,} blocks]"
-            self._write(f"{_SAVE_CURSOR}{line}{_ERASE_LINE}{_RESTORE_CURSOR}")
-            self._drawn_at = time.monotonic()
+            self._logged_at = None
+        elif self._can_redraw:
+            if now - (self._drawn_at or 0) > _PROGRESS_SECONDS:
+                self._draw(line)
+                self._drawn_at = now
+        elif self._logged_at is None or now - self._logged_at > _LOGGED_PROGRESS_SECONDS:
+            if self._logged_at is not None:
+                self._write(f"course: {line}\n")
+            self._logged_at = now
 
     def close(self, outcome: "Outcome") -> None:
         shown, rest = _summary.findings(outcome.findings)
@@ -80,8 +88,11 @@ class View:
 
     def _erase(self) -> None:
         if self._drawn_at is not None:
-            self._write(_ERASE_LINE)
+            self._draw("")
             self._drawn_at = None
+
+    def _draw(self, line: str) -> None:
+        self._write(f"{_SAVE_CURSOR} {line}{_ERASE_LINE}{_RESTORE_CURSOR}" if line else _ERASE_LINE)
 
     def _write(self, text: str) -> None:
         with contextlib.suppress(OSError):
