@@ -7,7 +7,7 @@ from dataclasses import dataclass
 NO_DRIVER = 35  # CUDA's code for a driver that is missing or too old
 NO_DEVICE = 100
 
-_LIBRARY = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
+LIBRARY = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
 _COMPUTE_CAPABILITY_MAJOR, _COMPUTE_CAPABILITY_MINOR = 75, 76  # CUdevice_attribute
 _NAME_BYTES = 256
 
@@ -34,7 +34,7 @@ def probe() -> Driver:
     """Never raises. It initialises CUDA, which a later fork of this process cannot then use."""
     version = None
     try:
-        api = ctypes.CDLL(_LIBRARY)
+        api = ctypes.CDLL(LIBRARY)
         number = ctypes.c_int()
         if api.cuDriverGetVersion(ctypes.byref(number)) == 0 and number.value:
             version = (number.value // 1000, number.value % 1000 // 10)

@@ -49,6 +49,7 @@ enum { UNKNOWN_ERROR = 999 };
 
 DRIVER(cuCtxGetCurrent, (long out), "(l)", out)
 DRIVER(cuCtxGetDevice, (long out), "(l)", out)
+DRIVER(cuCtxSynchronize, (void), "()")
 DRIVER(cuModuleLoad, (long out, char *path), "(ly)", out, path)
 DRIVER(cuModuleLoadData, (long out, long image), "(ll)", out, image)
 DRIVER(cuModuleUnload, (long module), "(l)", module)

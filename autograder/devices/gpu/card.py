@@ -7,9 +7,9 @@ from typing import Any
 import cupy
 
 from autograder import limits
+from autograder.devices.gpu import faults
 from autograder.devices.gpu.facts import Properties
-from autograder.findings import CourseError, Finding, KernelError
-from autograder.toolchain import errors
+from autograder.findings import CourseError, KernelError
 from autograder.trace import Dimensions
 
 # The driver's numbers for a device's attributes, and for a kernel's.
@@ -25,23 +25,6 @@ _CLOCK, _MULTIPROCESSORS, _MEMORY_CLOCK, _BUS_BITS, _L2_BYTES, _MAJOR, _MINOR = 
 _MAX_DYNAMIC_SHARED_BYTES = 8
 _NOT_FOUND = 500
 
-_INDEXING = "Check its indices and guards: a large input reaches places that a small one does not."
-_KERNEL_FAULTS = {
-    700: ("out-of-bounds", f"touched memory that is not its own. {_INDEXING}"),
-    702: ("hang", "ran for so long that the driver stopped it."),
-    710: ("assert", "failed an assert."),
-    714: ("limit", "overflowed its stack. Is a recursion too deep?"),
-    715: ("crash", "ran an illegal instruction."),
-    716: ("misaligned", "accessed memory at an address that is no multiple of the access's size."),
-    717: ("out-of-bounds", f"used a pointer into the wrong kind of memory. {_INDEXING}"),
-    718: ("crash", "jumped to an address that holds no code."),
-    719: ("crash", f"was stopped by a trap or a bad access to shared memory. {_INDEXING}"),
-}
-_REFUSED_LAUNCHES = {
-    1: "Its block size or its shared memory is beyond what this GPU allows the kernel.",
-    9: "Its grid or block is beyond what this GPU allows.",
-    701: "Its block needs more registers than an SM has. Use fewer threads in a block.",
-}
 _FAILURES = (cupy.cuda.driver.CUDADriverError, cupy.cuda.runtime.CUDARuntimeError)
 
 
@@ -53,15 +36,7 @@ def checked(refusals: dict[int, str] | None = None) -> Iterator[None]:
     except cupy.cuda.memory.OutOfMemoryError:
         raise CourseError("The GPU is out of memory. Close what else is using it.") from None
     except _FAILURES as failure:
-        code = failure.status
-        if code in _KERNEL_FAULTS:
-            kind, what = _KERNEL_FAULTS[code]
-            message = f"The GPU reports error {code}: a kernel {what}"
-            raise KernelError(Finding(kind, "stopped by the GPU", message)) from None
-        if refusals and code in refusals:
-            message = f"The GPU refuses the launch with error {code}. {refusals[code]}"
-            raise KernelError(Finding("bad-launch", "CUDA refuses this launch", message)) from None
-        raise CourseError(f"The GPU reports error {code}. {errors.explain(code)}") from None
+        raise KernelError(faults.as_finding(failure.status, refusals or {})) from None
 
 
 def properties() -> Properties:
@@ -100,7 +75,7 @@ class LoadedModule:
     ) -> None:
         """Only queues it."""
         function = self._function(symbol)
-        with checked(_REFUSED_LAUNCHES):
+        with checked(faults.REFUSED_LAUNCHES):
             function(grid, block, tuple(arguments), shared_bytes, stream)
 
     def allow_shared_bytes(self, symbol: str, size: int) -> None:

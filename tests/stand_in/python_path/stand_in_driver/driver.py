@@ -56,6 +56,11 @@ def cuCtxGetDevice(out):
 
 
 @_driver_call
+def cuCtxSynchronize():
+    context.synchronize()
+
+
+@_driver_call
 def cuModuleLoad(out, path):
     try:
         data = Path(os.fsdecode(path)).read_bytes()

@@ -1,0 +1,1 @@
+"""Runs a whole program or a script on a real GPU, with NVIDIA's own compiler and libraries."""

@@ -1,0 +1,53 @@
+"""Runs a script with the real CuPy or Numba, once each has shown that it can launch a kernel."""
+
+import contextlib
+import importlib.util
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from autograder import source
+from autograder.devices.gpu import faults
+from autograder.findings import CourseError
+from autograder.host.invocation import Invocation
+from autograder.host.native import processes
+from autograder.isolation import ChildDied, Overrun, Worker
+from autograder.toolchain.driver import Driver
+
+_CHILD = "autograder.host.native.script_child"
+_TRIAL_SECONDS = 60  # a context on a busy node, or libraries on a network disk
+# -P keeps a student's own files out of our imports.
+_START = f"import sys; sys.path.append(sys.argv.pop(1)); from {_CHILD} import main; main()"
+
+
+def require_libraries(path: Path, driver: Driver) -> None:
+    """Raises `CourseError` unless those that the script names work on this GPU."""
+    code = source.code_only(source.read(path), is_python=True)
+    major = 13 if (driver.version or (0, 0))[0] >= 13 and driver.gpus[0].sm >= 75 else 12
+    packages = {"cupy": f"cupy-cuda{major}x", "numba": f"'numba-cuda[cu{major}]'"}
+    has_kernels = re.search(r"\bnumba\.cuda\b|\bfrom\s+numba\s+import\b[\w\s,(]*?\bcuda\b", code)
+    needed = ["numba"] * bool(has_kernels)
+    needed += ["cupy"] * bool(re.search(r"\bcupyx?\b", code) or not needed)
+    for library in needed:
+        fix = f"`pip install {packages[library]}`"
+        if importlib.util.find_spec(library) is None:
+            raise CourseError(f"{library} is not installed: run {fix}.")
+        with contextlib.closing(Worker(_CHILD)) as child:
+            try:
+                child.call(_TRIAL_SECONDS, library=library)
+            except (Overrun, ChildDied, CourseError) as error:
+                raise CourseError(
+                    f"{library} cannot launch a test kernel ({str(error).rstrip('.')}): "
+                    f"try {fix}, or run `course doctor`."
+                ) from None
+
+
+def run(invocation: Invocation) -> int:
+    def on_fault(code: Any) -> None:
+        invocation.on_finding(faults.as_finding(code, {}))
+
+    start = [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[3])]
+    return processes.run(
+        [*start, str(invocation.path), *invocation.arguments], invocation, on_fault
+    )
