@@ -101,4 +101,4 @@ def footer(report: Report) -> str:
     }
     inputs = "the instructor's inputs" if report.has_secret_inputs else f"seed {report.seed}"
     how = f"{launch.get(report.launch, '')} {report.compiler}, {inputs}."
-    return f"{ran} {report.device_reason}{how}"
+    return f"{ran} {report.device_reason}".rstrip() + how

@@ -34,14 +34,10 @@ def pack(found: Exercise, with_solution: bool) -> bytes:
 
 
 @functools.cache
-def unpack(bundle: bytes) -> Exercise:
-    """Its folder lasts as long as this process."""
-    root = Path(tempfile.mkdtemp(prefix="course-exercise-"))
+def unpack(bundle: bytes, scratch: str | None = None) -> Exercise:
+    """Its folder, within `scratch` if that is given, lasts as long as this process."""
+    root = Path(tempfile.mkdtemp(prefix="course-exercise-", dir=scratch))
     atexit.register(shutil.rmtree, root, ignore_errors=True)
-    return unpack_into(bundle, root)
-
-
-def unpack_into(bundle: bytes, root: Path) -> Exercise:
     try:
         with zipfile.ZipFile(io.BytesIO(bundle)) as archive:
             archive.extractall(root)

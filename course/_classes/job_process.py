@@ -6,7 +6,7 @@ import getpass
 import os
 import re
 import tempfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +23,13 @@ from course._classes.jobs import Job, Result
 _confine_once = functools.cache(sandbox.confine)
 
 
-def handle(hidden: list[str], job: dict[str, Any] | None = None, wants_gpu: bool = False) -> Any:
+def handle(
+    hidden: list[str], scratch: str, job: dict[str, Any] | None = None, wants_gpu: bool = False
+) -> Any:
     """A job's result; or, with no job, what this machine can do."""
-    _confine_once(tuple(map(Path, hidden)))
+    _confine_once(tuple(map(Path, [*hidden, scratch])))
     if job:
-        return asdict(_grade(jobs.job_from(job)))
+        return asdict(_grade(jobs.job_from(job), scratch))
     return {
         "version": jobs.grader_version(),
         "unprotected": sandbox.problem() or "",
@@ -35,12 +37,11 @@ def handle(hidden: list[str], job: dict[str, Any] | None = None, wants_gpu: bool
     }
 
 
-def _grade(job: Job) -> Result:
+def _grade(job: Job, scratch: str) -> Result:
     settings = Settings("gpu" if job.is_timing else "sim", draw=True, input_seed=job.input_seed)
-    with tempfile.TemporaryDirectory(prefix="course-exercise-") as root:
-        exercise = bundles.unpack_into(job.bundle, Path(root))
-        with _gpu_lock() if job.is_timing else contextlib.nullcontext():
-            report = grading.grade(exercise, job.answer, settings)
+    with _gpu_lock() if job.is_timing else contextlib.nullcontext():
+        report = grading.grade(bundles.unpack(job.bundle, scratch), job.answer, settings)
+    report = replace(report, device_reason="")
     return Result(
         marks.speed_share(report) if job.is_timing else report.score,
         marks.is_sound(report),

@@ -1,6 +1,7 @@
 """Runs jobs on this machine, each in a warm process. A cluster's workers do the same."""
 
 import os
+import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
@@ -40,6 +41,7 @@ class Processes:
 
     def __init__(self, hidden: Sequence[str]) -> None:
         self._hidden = list(hidden)
+        self._scratch = tempfile.TemporaryDirectory(prefix="course-", ignore_cleanup_errors=True)
         self._all: list[Worker] = []
         self._idle: list[Worker] = []
         self._lock = threading.Lock()
@@ -63,6 +65,7 @@ class Processes:
             self._is_closed = True
         for process in self._all:
             process.close()
+        self._scratch.cleanup()
 
     def _call(self, **request: Any) -> Any:
         with self._lock:
@@ -73,7 +76,9 @@ class Processes:
                 self._idle.append(self._all[-1])
             process = self._idle.pop()
         try:
-            return process.call(_JOB_SECONDS, hidden=self._hidden, **request)
+            return process.call(
+                _JOB_SECONDS, hidden=self._hidden, scratch=self._scratch.name, **request
+            )
         except Overrun as overrun:
             raise CourseError(f"The grader gave no result within {overrun}.") from None
         finally:

@@ -3,7 +3,7 @@
 import statistics
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from course import _html
 from course._classes import feedback
@@ -26,17 +26,10 @@ class ExerciseSummary:
 
 
 @dataclass(frozen=True)
-class Overview:
-    name: str
-    everyone: Everyone
+class Distribution:
     totals: list[float]  # those that are known
     out_of: float
-    exercises: list[ExerciseSummary]
-    pending: Groups
-    late: list[Record]
-    matching: Groups  # by exercise
-    passed_over: Groups  # files that could not be read, though every mark is known
-    strays: Sequence[str]
+    is_partial: bool  # it leaves out speed and the instructor's own cells
 
     @property
     def median(self) -> float:
@@ -45,8 +38,22 @@ class Overview:
     @property
     def bars(self) -> list[int]:
         """Students in each tenth of the marks, and last those with all of them."""
-        places = Counter(min(_BARS, int(_BARS * t / self.out_of + 1e-9)) for t in self.totals)
+        shares = (total / self.out_of if self.out_of else 0 for total in self.totals)
+        places = Counter(min(_BARS, int(_BARS * share + 1e-9)) for share in shares)
         return [places[place] for place in range(_BARS + 1)]
+
+
+@dataclass(frozen=True)
+class Overview:
+    name: str
+    everyone: Everyone
+    distribution: Distribution
+    exercises: list[ExerciseSummary]
+    pending: Groups
+    late: list[Record]
+    matching: Groups  # by exercise
+    passed_over: Groups  # files that could not be read, though no mark depends on them
+    strays: Sequence[str]
 
 
 def of(assignment: Assignment, everyone: Everyone, strays: Sequence[str]) -> Overview:
@@ -63,8 +70,7 @@ def of(assignment: Assignment, everyone: Everyone, strays: Sequence[str]) -> Ove
     return Overview(
         assignment.name,
         everyone,
-        [standing.total for _, standing in everyone if standing.total is not None],
-        max(standing.out_of for _, standing in everyone) or 1,
+        _distribution(assignment, [standing for _, standing in everyone]),
         [_summary(part, everyone) for part in assignment.parts],
         dict(pending),
         [record for record, standing in everyone if record.is_late or standing.is_late],
@@ -76,6 +82,18 @@ def of(assignment: Assignment, everyone: Everyone, strays: Sequence[str]) -> Ove
 
 def page(overview: Overview) -> bytes:
     return _html.page("overview.html", overview=overview, address=feedback.address, label=label)
+
+
+def _distribution(assignment: Assignment, standings: list[Standing]) -> Distribution:
+    """Where speed or a written question is pending, the known totals are only the worst ones."""
+    ours = {cell_id(part.exercise.id, MARKS) for part in assignment.parts}
+    narrowed = [replace(s, marks={c: s.marks[c] for c in ours & {*s.marks}}) for s in standings]
+    whole, partial = (
+        [s.total for s in kind if s.total is not None] for kind in (standings, narrowed)
+    )
+    if len(partial) > len(whole):
+        return Distribution(partial, narrowed[0].out_of, is_partial=True)
+    return Distribution(whole, standings[0].out_of, is_partial=False)
 
 
 def _why_pending(record: Record, standing: Standing) -> Iterator[str]:

@@ -110,7 +110,11 @@ def grade(
     with _opened(root) as folder, folder.locked():
         from course._classes import batch
 
-        graded = batch.grade(folder, folder.assignment(name), submissions, jobs, cluster, _warn)
+        try:
+            graded = batch.grade(folder, folder.assignment(name), submissions, jobs, cluster, _warn)
+        except KeyboardInterrupt:
+            _warn("Stopped. The same command goes on from here.")
+            raise
     if as_json:
         print(json.dumps(graded.rows, indent=2), flush=True)
     _conclude(graded, _near(folder.reports(name) / "index.html"), as_json)

@@ -226,6 +226,7 @@ def test_speed_is_pending_until_a_gpu_times_it_and_then_stays(tmp_path):
     (fast, slow, wrong), errors = scores(no_gpu)
     assert fast is slow is None and wrong < 0.4 and "stay pending" in errors
     assert room.auto_scores("fast") == {"ex02-marks": 8, "ex02-speed": None}
+    assert "The median is 8 of 8, among the 3" in room.report("index")
     timed, errors = scores(stand_in.environment())
     assert timed[0] == 1 > timed[1] > 0.8, errors
     assert [row["scores"]["ex02"] for row in room.grade().values()] == timed
