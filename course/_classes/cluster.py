@@ -37,8 +37,10 @@ class Cluster:
         self._workers: dict[str, Abilities | None] = {}  # None for one that is of no use
         self._threads: dict[str, int] = {}
         self._lock, self._looked_at = threading.Lock(), -float("inf")
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        for name in ("distributed", "distributed.client"):  # they log tracebacks of lost links
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
+            distributed.comm.resolve_address(address)  # a client takes 20 s to get over a bad one
             self._client = distributed.Client(
                 address, timeout=_CONNECT_SECONDS, set_as_default=False
             )

@@ -67,6 +67,8 @@ def test_a_cluster_that_cannot_grade_says_why(tmp_path, scheduler, add_worker, m
     with socket.socket() as deaf, pytest.raises(CourseError, match="No Dask scheduler"):
         deaf.bind(("127.0.0.1", 0))
         room.grade("--cluster", f"127.0.0.1:{deaf.getsockname()[1]}")
+    with pytest.raises(CourseError, match="unknown address scheme"):
+        room.grade("--cluster", "http://127.0.0.1:1")
     monkeypatch.undo()
     monkeypatch.setattr(cluster, "grader_version", lambda: "another")
     add_worker()
