@@ -235,3 +235,11 @@ def test_a_script_runs_on_a_real_card(tmp_path):
 def test_a_library_that_cannot_use_the_gpu_is_named(tmp_path):
     done, report = run(tmp_path, "s.py", "from numba import cuda", "--device", "gpu", env=machine())
     assert done.returncode == 2 and "numba cannot launch a test kernel" in report["error"]
+
+
+def test_numbas_own_simulator_is_never_taken_for_a_gpu(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_ENABLE_CUDASIM", "1")
+    (tmp_path / "s.py").write_text("from numba import njit, cuda")
+    card = driver.Driver((13, 0), (driver.Gpu("Card", 80, 1 << 30),), 0)
+    monkeypatch.setattr(driver, "probe", lambda: card)
+    assert choice.choose(Invocation(tmp_path / "s.py"), "auto").device == "sim"

@@ -80,10 +80,10 @@ def _tried(path: str, driver: Driver, options: Sequence[str]) -> Nvcc:
             f"{name} is newer than the driver, which runs CUDA {targets.dotted(driver.version)}: "
             f"update the driver, or install a CUDA {driver.version[0]} Toolkit."
         )
-    if version < targets.OLDEST_CUDA or not targets.builds_for(version, gpu.sm):
+    if not targets.builds_for(version, gpu.sm):
         is_too_new = targets.is_dropped(gpu.sm, version[0])
         raise CourseError(
-            f"{name} cannot build this for sm_{gpu.sm}: "
+            f"{name} cannot build for sm_{gpu.sm}: "
             f"install {'an older' if is_too_new else 'a newer'} CUDA Toolkit."
         )
     flags = [option for option in options if option.startswith(_CHOOSES_THE_HOST_COMPILER)]

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.util
+import os
 import re
 import sys
 from pathlib import Path
@@ -16,6 +17,7 @@ from autograder.isolation import ChildDied, Overrun, Worker
 from autograder.toolchain.driver import Driver
 
 _CHILD = "autograder.host.native.script_child"
+_OWN_SIMULATOR = "NUMBA_ENABLE_CUDASIM"  # with it, a trial would pass and use no GPU
 _TRIAL_SECONDS = 60  # a context on a busy node, or libraries on a network disk
 # -P keeps a student's own files out of our imports.
 _START = f"import sys; sys.path.append(sys.argv.pop(1)); from {_CHILD} import main; main()"
@@ -23,10 +25,13 @@ _START = f"import sys; sys.path.append(sys.argv.pop(1)); from {_CHILD} import ma
 
 def require_libraries(path: Path, driver: Driver) -> None:
     """Raises `CourseError` unless those that the script names work on this GPU."""
-    code = source.code_only(source.read(path), is_python=True)
+    text = source.read(path)
+    code = source.code_only(text, is_python=True)
     major = 13 if (driver.version or (0, 0))[0] >= 13 and driver.gpus[0].sm >= 75 else 12
     packages = {"cupy": f"cupy-cuda{major}x", "numba": f"'numba-cuda[cu{major}]'"}
     has_kernels = re.search(r"\bnumba\.cuda\b|\bfrom\s+numba\s+import\b[\w\s,(]*?\bcuda\b", code)
+    if has_kernels and (_OWN_SIMULATOR in text or os.environ.get(_OWN_SIMULATOR, "0") != "0"):
+        raise CourseError(f"{_OWN_SIMULATOR} asks for a simulator.")
     needed = ["numba"] * bool(has_kernels)
     needed += ["cupy"] * bool(re.search(r"\bcupyx?\b", code) or not needed)
     for library in needed:

@@ -138,8 +138,10 @@ LAUNCH(cudaLaunchKernel)
 LAUNCH(cudaLaunchKernel_ptsz)
 LAUNCH(cudaLaunchCooperativeKernel)
 LAUNCH(cudaLaunchCooperativeKernel_ptsz)
+#if CUDART_VERSION >= 11080
 LAUNCH_WITH_CONFIGURATION(cudaLaunchKernelExC)
 LAUNCH_WITH_CONFIGURATION(cudaLaunchKernelExC_ptsz)
+#endif
 WAIT_FOR(cudaStreamSynchronize)
 WAIT_FOR(cudaEventSynchronize)
 
