@@ -18,18 +18,25 @@ from autograder.toolchain.tokens import Token, Tokens
 
 _Built = TypeVar("_Built")
 
-_MOST_COMPILES = 12  # each missing header costs one, as it stops the compiler
-_DEVICE_SPACES = {"__global__", "__device__", "__constant__", "__managed__", "__shared__"}
+_MOST_COMPILES = 24  # each missing header costs one, as it stops the compiler
+# Misspelt ones too, so that the compiler gets to point at them.
+_DEVICE_SPACE = re.compile(r"(?i)_+(global|device|constant|managed|shared)_*")
 _CALLED_UNNAMED = {"begin", "end", "get"}  # by a range-for and a structured binding
 _HOST_HEADER = re.compile(
     r"(io|[ifos])stream|ios\w*|iomanip|chrono|thread|mutex|future|condition_variable|filesystem"
     r"|vector|string|string_view|list|deque|queue|stack|(unordered_)?(map|set)|bitset|memory|regex"
     r"|random|numeric|iterator|exception|stdexcept|locale|(sys|bits|opencv2?|torch|ATen|GL)/.*"
-    r"|(unistd|[wW]indows|conio|getopt|omp|mpi|pthread|fcntl|malloc|memory|nvToolsExt)\.h"
+    r"|any|optional|variant|span|ranges|format|atomic|complex|valarray|execution|csignal|clocale"
+    r"|(signal|unistd|[wW]indows|conio|getopt|omp|mpi|pthread|fcntl|malloc|memory|nvToolsExt)\.h"
     r"|(cublas|cudnn|cufft|cusparse|cusolver|cuda_profiler|nvtx3/).*|curand\.h"
 )
-_LIBRARIES = ("thrust", "cub", "curand")  # for either side
-_LIBRARY_HEADER = re.compile(rf"({'|'.join(_LIBRARIES)})[/_].*")
+_LIBRARIES = (
+    "thrust",
+    "cub",
+    "curand",
+    "cooperative_groups",
+)  # needed only if device code names them
+_LIBRARY_HEADER = re.compile(rf"({'|'.join(_LIBRARIES)})[/_.].*")
 _TYPE_WORD = re.compile(
     r"auto|bool|void|unsigned|half|__restrict(__)?|\w+_t|u?(char|short|int|long|float|double)[1-4]?"
 )
@@ -86,15 +93,15 @@ class _Program:
 
     def leave_out_the_causes_of(self, findings: Sequence[Finding]) -> bool:
         """Whether any of them was about code that may be the host's."""
-        if not self._has_host_code:
-            return False
         count = len(self._refused) + len(self._refused_includes)
         for finding in findings:
+            if finding.kind == "limit":
+                return False
             for start, row in self._includes.items():
                 is_inside = not finding.lines and row[-1].text.startswith('"')
-                if finding.kind != "limit" and (is_inside or start.line in finding.lines):
+                if (is_inside or start.line in finding.lines) and self._may_be_the_hosts(row):
                     self._refused_includes.setdefault(start, finding)
-            for declaration in self._suspects(finding):
+            for declaration in self._suspects(finding) if self._has_host_code else ():
                 self._refused[declaration] = finding
         self._reach()
         return len(self._refused) + len(self._refused_includes) > count
@@ -111,7 +118,7 @@ class _Program:
             causes += found
             rest += [] if found else [finding]
         headers = list(self._refused_includes.values())
-        if any(_UNKNOWN_NAME.search(finding.message) for finding in rest):
+        if any(_UNKNOWN_NAME.search(finding.message) for finding in findings):
             if unsupported := [finding for finding in headers if finding.kind == "unsupported"]:
                 return unsupported
             causes += headers
@@ -179,11 +186,20 @@ class _Program:
                 yield from row
 
     def _is_unwanted(self, include: list[Token]) -> bool:
-        name = "".join(token.text for token in include[2:]).strip('<>"')
+        name = _header(include)
         library = _LIBRARY_HEADER.fullmatch(name)
         if library and library[1] not in self._libraries:
             return True
         return include[0] in self._refused_includes or bool(_HOST_HEADER.fullmatch(name))
+
+    def _may_be_the_hosts(self, include: list[Token]) -> bool:
+        name = _header(include)
+        is_standard = name.isidentifier()
+        return is_standard or (self._has_host_code and not _LIBRARY_HEADER.fullmatch(name))
+
+
+def _header(include: list[Token]) -> str:
+    return "".join(token.text for token in include[2:]).strip('<>"')
 
 
 def _directive(row: list[Token]) -> str:
@@ -192,11 +208,7 @@ def _directive(row: list[Token]) -> str:
 
 def _is_device_code(declaration: Declaration) -> bool:
     """Whether an error in it is the answer's own. So it is in what we cannot make sense of."""
-    if declaration.kind == "other" or declaration.specifiers & _DEVICE_SPACES:
-        return True
-    if declaration.kind != "function" or "main" in declaration.names:
-        return False
-    return any(token.text in ("threadIdx", "__syncthreads") for token in declaration.tokens)
+    return declaration.kind == "other" or any(map(_DEVICE_SPACE.fullmatch, declaration.specifiers))
 
 
 def _is_host(declaration: Declaration) -> bool:

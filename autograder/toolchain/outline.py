@@ -101,7 +101,7 @@ class _Reader:
             elif text == "(" and not has_value and not self._is_attribute(before):
                 has_parameters = has_parameters or texts[outer[-1] + 1] not in ("*", "&")
             elif text == "{" and outer[-1] not in self._tokens.closers:
-                return [*outer, *range(at, end)], "other"
+                return [*outer, *range(at, end)], "function" if has_parameters else "other"
             elif text == "{" and has_parameters and texts[at] not in (",", "{", "catch"):
                 return outer, "function"
             elif text == "{" and _opens_a_scope([texts[index] for index in outer[-8:]]):
@@ -141,13 +141,14 @@ class _Reader:
         """Or a variable whose value is in round brackets, which reads the same."""
         brackets = (i for i, text in enumerate(texts) if text == "(" and i)
         at = next((i for i in brackets if not self._is_attribute(texts[i - 1])), 0)
-        if not at or texts[at - 1] in self._tokens.macros:
+        if not at or (texts[at - 1] in self._tokens.macros and (at == 1 or texts[-1] != "{")):
             return Declaration("other", tokens, words)
         before = ["", "", *texts[: at - 1]]
         is_special = "operator" in texts[:at] or before[-1] == "~" or before[-2] == texts[at - 1]
         names = (
             set() if is_special else {*_declared(texts if texts[-1] == ";" else texts[: at + 1])}
         )
+        names = self._tokens.expanded(names)
         return Declaration("function", tokens, words, names, is_member=before[-1] == "::")
 
 

@@ -34,6 +34,9 @@ PROGRAMS = {
         #include "../common/book.h"
         #include <cstdint>
         #include <cfloat>
+        #include <cooperative_groups.h>
+        #include <tuple>
+        namespace cg = cooperative_groups;
         using namespace std;
         using namespace std::chrono;
         using namespace cv;
@@ -164,7 +167,15 @@ PROGRAMS = {
         int seven() { return 7; }
         #define KERNEL(name, value) __global__ void name(int* out) { *out = value(); }
         KERNEL(k, seven)
+        #define RUN run
+        void RUN() { cudaDeviceSynchronize(); }
         """,
+    "host code that looks like device code": """
+        void emulate() { for (int threadIdx = 0; threadIdx < 2; ++threadIdx) std::cout << 1; }
+        template <class F> __global__ void each(F f) { f(); }
+        void apply() { each<<<1, 1>>>([=] __device__ () { printf("%d", threadIdx.x); }); }
+        """
+    + SEVEN,
 }
 
 
@@ -184,6 +195,10 @@ def errors_of(source):
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_the_kernel_of_a_whole_program_runs(name):
     assert result_of(PROGRAMS[name] + MAIN) == 7
+
+
+def test_host_code_need_not_be_finished():
+    assert result_of(SEVEN + "int main() { cudaMalloc(") == 7
 
 
 def test_a_program_on_one_line_runs():
