@@ -11,7 +11,7 @@ from pathlib import Path
 
 from autograder import cache
 from autograder.findings import CourseError, KernelError
-from autograder.host.simulated import line_table, linking, refusals
+from autograder.host.simulated import line_table, linking, nvidia_headers, refusals
 from autograder.host.simulated.options import Options
 from autograder.host.simulated.sources import Sources
 from autograder.simulator import addresses
@@ -54,29 +54,37 @@ def started(
 ) -> Iterator[Callable[[], Program]]:
     """Yields a function that waits for the program. That raises `KernelError` if there is none."""
     builder = Builder(files, options, scratch, linking.find())
+    needs_nvidia = bool(nvidia_headers.among(files))
+    uses_nvrtc = needs_nvidia and bool(nvidia_headers.folders())
+    texts = nvidia_headers.host_texts(files) if uses_nvrtc else None
     with ThreadPoolExecutor() as pool:
-        host, device = pool.submit(builder.host_object), pool.submit(builder.device)
-        runtime = pool.submit(builder.runtime_object)
+        host, runtime = pool.submit(builder.host_object, texts), pool.submit(builder.runtime_object)
+        device = None if uses_nvrtc else pool.submit(builder.device)
 
         def finished() -> Program:
-            executable = builder.link([host.result(), runtime.result()], on_note, device.result)
-            build = device.result()
-            return Program(executable, lambda kernels: build)
+            try:
+                objects, build = [host.result(), runtime.result()], device and device.result()
+            except KernelError:
+                if needs_nvidia and not uses_nvrtc:
+                    raise KernelError(nvidia_headers.missed(files)) from None
+                raise
+            by_nvrtc = functools.partial(nvidia_headers.build, files, options)
+            return Program(builder.link(objects, on_note), lambda names: build or by_nvrtc(names))
 
         yield finished
 
 
-@dataclass(frozen=True)
 class Builder:
-    files: Sources
-    options: Options
-    scratch: Path
-    target: linking.Target
+    def __init__(
+        self, files: Sources, options: Options, scratch: Path, target: linking.Target
+    ) -> None:
+        self.files, self.options, self.scratch, self.target = files, options, scratch, target
+        self._for_nvidia_headers = nvidia_headers.flags(files, scratch)
 
-    def host_object(self) -> Path:
+    def host_object(self, texts: list[str] | None = None) -> Path:
         flags = [*clang.CUDA_FLAGS, *self._flags, *_HOST_FLAGS, self.options.host_level]
         ran = clang.require().run(
-            [*flags, "-"], self.files.preamble("host") + self.files.for_host()
+            [*flags, "-"], self.files.preamble("host") + self.files.for_host(texts)
         )
         if ran.status:
             raise KernelError(*refusals.of_host(ran, self.files))
@@ -116,19 +124,15 @@ class Builder:
         path.write_bytes(cache.remembered("runtimes", key, make))
         return path
 
-    def link(
-        self, objects: Sequence[Path], on_note: Callable[[str], None], device: Callable[[], object]
-    ) -> Path:
-        """`device` raises that side's errors, which say more than the linker's."""
+    def link(self, objects: Sequence[Path], on_note: Callable[[str], None]) -> Path:
         path = self.scratch / f"program{'.exe' * ('windows' in self.target.triple)}"
         arguments = ["-o", str(path), *map(str, objects), *self.options.for_linker]
         ran = self.target.link(arguments, on_note)
         if ran.status:
-            device()
             raise KernelError(*refusals.of_linker(ran, self.files))
         return path
 
-    @functools.cached_property
+    @property
     def _flags(self) -> list[str]:
         """For either side."""
         flags = [f"-std={self.options.standard}", *_LENIENT, *self.options.macros]
@@ -136,6 +140,8 @@ class Builder:
         flags += ["-iquote", str(self.files.files[0].path.parent)]
         flags += [f"-I{folder}" for folder in self.options.include_folders]
         flags += ["-isystem", str(_HEADERS), "-include", str(_HEADERS / "cuda_runtime.h")]
-        for name in _ADD_NOTHING.split():
-            flags += ["-Xclang", "-remap-file", "-Xclang", f"{_HEADERS / name};{_NOTHING}"]
-        return [*flags, *self.target.clang_flags]
+        # NVIDIA's headers would find their own neighbours first.
+        folders = [_HEADERS, *(nvidia_headers.folders() if self._for_nvidia_headers else ())]
+        for path in (folder / name for folder in folders for name in _ADD_NOTHING.split()):
+            flags += ["-Xclang", "-remap-file", "-Xclang", f"{path};{_NOTHING}"]
+        return [*flags, *self.target.clang_flags, *self._for_nvidia_headers]

@@ -66,6 +66,29 @@ class Sources:
         padding = "\n//" * (self.text.count("\n") - self.files[0].text.count("\n"))
         return self._written("device", [file.text for file in self.files]) + padding
 
+    def in_one_piece(self) -> str:
+        """The same with each header in the place of its first #include, for NVRTC."""
+        seen: list[File] = []
+
+        def whole(file: File | Path) -> str:
+            if isinstance(file, Path):
+                return f'#include "{file.as_posix()}"'
+            if any(file is other for other in seen):
+                return ""
+            seen.append(file)
+            text, end = re.sub(r"#\s*pragma once", lambda m: " " * len(m[0]), file.text), 0
+            parts = [f"\n#line {file.before + 1}\n"]
+            for directive in _directives(text):
+                if target := self._targets.get((file.path, directive.start())):
+                    line = file.before + text.count("\n", 0, directive.start()) + 1
+                    parts += [text[end : directive.start()], whole(target), f"\n#line {line}\n"]
+                    end = directive.end()
+            return "".join([*parts, text[end:]])
+
+        if len(self.files) == 1 and not self._targets and not self.first_includes:
+            return self.text
+        return "\n".join(map(whole, [*self.first_includes, self.files[0]]))
+
     def preamble(self, side: str) -> str:
         return "".join(f'#include "{self._path_of(f, side)}"\n' for f in self.first_includes)
 

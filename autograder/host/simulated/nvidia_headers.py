@@ -1,0 +1,138 @@
+"""Programs that include NVIDIA's own device headers, which only NVRTC can compile.
+
+NVRTC gets the source without its host code. Clang gets it without its device code, and reads those
+headers that the host needs too, such as cuda_fp16.h, as the plain C++ that they also are.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from autograder import toolchain
+from autograder.findings import Finding, KernelError
+from autograder.host.simulated.options import Options
+from autograder.host.simulated.refusals import unsupported
+from autograder.host.simulated.sources import Include, Sources
+from autograder.ptx.declarations import plain_name
+from autograder.toolchain import choice, installations, outline
+from autograder.toolchain.tokens import Token, Tokens
+
+_DEVICE_ONLY = re.compile(
+    r"cooperative_groups(\.h|/.*)|cub/.*|cuda_(pipeline|awbarrier)\w*\.h|cuda/(barrier|pipeline|ptx)"
+)
+_FOR_BOTH_SIDES = re.compile(r"cuda_(fp\d+|bf16)\.h|cuComplex\.h|cuda/.*")
+_STAND_IN = Path(__file__).parent / "include" / "course_runtime" / "device_only.h"
+_HIDDEN_MACROS = ("__CUDACC__", "__CUDA__", "__NVCC__")
+_ALIAS = re.compile(r"\bnamespace\s+(\w+)\s*=\s*(?:::)?(?:cooperative_groups|cub)\b")
+_WHOLE_DEVICE_CUB = re.compile(r"\bcub\s*::\s*(Device\w+|CachingDeviceAllocator)")
+_UNROLL = re.compile(r"#[ \t]*pragma[ \t]+unroll.*")  # which must have a loop after it
+_LAMBDA = re.compile(r"\{lambda|'lambda|\$_\d")
+
+
+def among(files: Sources) -> list[Include]:
+    patterns = (_DEVICE_ONLY, _FOR_BOTH_SIDES)
+    return [i for i in files.others if any(pattern.fullmatch(i.name) for pattern in patterns)]
+
+
+def folders() -> tuple[Path, ...]:
+    """Where they lie. None if NVRTC is not to be had."""
+    found = None if choice.wanted() == choice.CLANG else next(installations.find(), None)
+    return found.include_folders if found else ()
+
+
+def flags(files: Sources, scratch: Path) -> list[str]:
+    """For clang. With no NVRTC the headers are empty, which suits a program that never uses them."""
+    found, chosen = folders(), []
+    for number, name in enumerate(dict.fromkeys(include.name for include in among(files))):
+        real = next((folder / name for folder in found if (folder / name).is_file()), None)
+        stand_in = _STAND_IN
+        if real and not _DEVICE_ONLY.fullmatch(name):
+            stand_in = scratch / f"nvidia-{number}.h"
+            hiding = [f'#pragma push_macro("{m}")\n#undef {m}' for m in _HIDDEN_MACROS]
+            restoring = [f'#pragma pop_macro("{m}")' for m in _HIDDEN_MACROS]
+            lines = [*hiding, f'#include "{real.as_posix()}"', *restoring, ""]
+            stand_in.write_bytes("\n".join(lines).encode())
+        chosen += ["-Xclang", "-remap-file", "-Xclang", f"{scratch / 'nvidia' / name};{stand_in}"]
+    searched = [word for folder in found for word in ("-idirafter", str(folder))]
+    return ["-isystem", str(scratch / "nvidia"), *chosen, *searched] if chosen else []
+
+
+def missed(files: Sources) -> Finding:
+    """For a program that does not compile while they are empty."""
+    first = among(files)[0]
+    advice = "That header needs NVIDIA's compiler, which exists for Linux and Windows, as in Colab."
+    return unsupported(f"{first.name} here", first.line, advice)
+
+
+def host_texts(files: Sources) -> list[str]:
+    """Each file with its device code blanked, and all else where it was."""
+    if used := _WHOLE_DEVICE_CUB.search(files.code):
+        line = files.code.count("\n", 0, used.start()) + 1
+        raise KernelError(unsupported(f"CUB's calls from the host (cub::{used[1]})", line))
+    namespaces, texts = {"cooperative_groups", "cub", *_ALIAS.findall(files.code)}, []
+    for file in files.files:
+        characters = list(file.text)
+        for token in _device_code(Tokens(file.text), namespaces):
+            blank = re.sub(r"[^\n]", " ", token.text)
+            characters[token.start : token.start + len(blank)] = blank
+        texts.append(_UNROLL.sub(lambda pragma: " " * len(pragma[0]), "".join(characters)))
+    return texts
+
+
+def build(files: Sources, options: Options, kernels: dict[str, str]) -> toolchain.Build:
+    """`kernels` are the C++ names of those that the host knows, by symbol."""
+    if any(map(_LAMBDA.search, kernels.values())):
+        first = among(files)[0]
+        what = f"kernels that take a lambda in a program that includes {first.name}"
+        raise KernelError(unsupported(what, first.line))
+    namesakes = Counter(map(plain_name, kernels))
+    expressions = {
+        symbol: _expression(name, namesakes[plain_name(symbol)] > 1)
+        for symbol, name in kernels.items()
+    }
+    passed = [*options.macros, *(f"-I{folder}" for folder in options.include_folders)]
+    passed += [f"-std={max(options.standard, 'c++17')}", f"-arch=compute_{options.sm}"]
+    passed += [] if options.fuses else ["--fmad=false"]
+    built = toolchain.build(files.in_one_piece(), passed, list(expressions.values()))
+    lowered = {symbol: built.lowered_names[name] for symbol, name in expressions.items()}
+    return replace(built, source=files.text, lowered_names=lowered)
+
+
+def _device_code(tokens: Tokens, namespaces: set[str]) -> Iterator[Token]:
+    """A kernel keeps its signature, as does a member function."""
+    for declaration in outline.declarations(tokens):
+        own, spaces = declaration.tokens, declaration.specifiers
+        is_function = declaration.kind == "function"
+        pairs = zip(own, own[1:], strict=False)
+        named_at = [a.start for a, b in pairs if a.text in namespaces and b.text == "::"]
+        is_device_only = is_function and "__device__" in spaces and "__host__" not in spaces
+        if is_function and ("__global__" in spaces or is_device_only):
+            body = _body(own)
+            needs_them = any(not body or start < body[0].start for start in named_at)
+            is_needed = "__global__" in spaces or (declaration.is_member and not needs_them)
+            yield from body if is_needed else own
+        elif named_at and not is_function:
+            yield from own
+
+
+def _body(tokens: list[Token]) -> list[Token]:
+    """What lies within the last pair of braces."""
+    depth = 0
+    for index in reversed(range(len(tokens)) if tokens[-1].text == "}" else ()):
+        depth += (tokens[index].text == "}") - (tokens[index].text == "{")
+        if not depth:
+            return tokens[index + 1 : -1]
+    return []
+
+
+def _expression(name: str, is_overloaded: bool) -> str:
+    """`void add<float>(float*)` becomes `add<float>`, with a cast if that could mean another."""
+    name, depth = name.replace("(anonymous namespace)::", "").removeprefix("void "), 0
+    for index in reversed(range(len(name)) if name.endswith(")") else ()):
+        depth += (name[index] == ")") - (name[index] == "(")
+        if not depth:
+            cast = f"(void (*){name[index:]})" if is_overloaded else ""
+            return cast + name[:index]
+    return name
