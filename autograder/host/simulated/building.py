@@ -29,7 +29,7 @@ host_defines.h sm_20_atomic_functions.h sm_60_atomic_functions.h"
 _LENIENT = (
     *("-Wno-c++11-narrowing", "-Wno-register", "-Wno-writable-strings", "-Wno-format-security"),
     *("-Wno-reserved-user-defined-literal", "-Wno-return-mismatch", "-Wno-non-pod-varargs"),
-    *("-fno-strict-return", "-D__NVCC__"),
+    *("-fno-strict-return", "-D__NVCC__", "-D_USE_MATH_DEFINES"),
 )
 _HOST_FLAGS = (
     *("--cuda-host-only", "-S", "-o", "-", "-fPIC", "-fno-verbose-asm", "-fno-addrsig"),
@@ -63,13 +63,14 @@ def started(
 
         def finished() -> Program:
             try:
-                objects, build = [host.result(), runtime.result()], device and device.result()
+                objects, build = [host.result()], device and device.result()
             except KernelError:
                 if needs_nvidia and not uses_nvrtc:
                     raise KernelError(nvidia_headers.missed(files)) from None
                 raise
             by_nvrtc = functools.partial(nvidia_headers.build, files, options)
-            return Program(builder.link(objects, on_note), lambda names: build or by_nvrtc(names))
+            executable = builder.link([runtime.result(), *objects], on_note)  # ours starts first
+            return Program(executable, lambda names: build or by_nvrtc(names))
 
         yield finished
 
@@ -135,11 +136,16 @@ class Builder:
     @property
     def _flags(self) -> list[str]:
         """For either side."""
-        flags = [f"-std={self.options.standard}", *_LENIENT, *self.options.macros]
+        flags = [
+            f"-std={self.options.standard.replace('c', 'gnu')}",
+            *_LENIENT,
+            *self.options.macros,
+        ]
         flags += ["-Xclang", "-target-sdk-version=12.0"]  # so that <<< >>> is cudaLaunchKernel
         flags += ["-iquote", str(self.files.files[0].path.parent)]
         flags += [f"-I{folder}" for folder in self.options.include_folders]
         flags += ["-isystem", str(_HEADERS), "-include", str(_HEADERS / "cuda_runtime.h")]
+        flags += ["-idirafter", str(_HEADERS / "elsewhere")]
         # NVIDIA's headers would find their own neighbours first.
         folders = [_HEADERS, *(nvidia_headers.folders() if self._for_nvidia_headers else ())]
         for path in (folder / name for folder in folders for name in _ADD_NOTHING.split()):

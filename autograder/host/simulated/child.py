@@ -21,7 +21,9 @@ from autograder.host.invocation import Invocation
 _MOST_WORDS, _MOST_FRAMES, _PATH_BYTES = 12, 32, 4096
 _CALL = struct.Struct(f"<64sQQ{_MOST_WORDS}Q{_MOST_FRAMES}Q")
 _ORDER = struct.Struct("<4Q")
-_Verb = enum.IntEnum("_Verb", "RETURN READ WRITE MEASURE MAP UNMAP PROTECT PRINT TEXT", start=0)
+_Verb = enum.IntEnum(
+    "_Verb", "RETURN READ WRITE MEASURE MAP UNMAP PROTECT PRINT TEXT GATHER", start=0
+)
 
 
 class Ended(Exception):
@@ -74,6 +76,11 @@ class Child:
     def read(self, address: int, size: int) -> bytes:
         self._order(_Verb.READ, address, size)
         return self._receive(size)
+
+    def gather(self, array: int, sizes: list[int]) -> list[bytes] | None:
+        """What each pointer in an array points to. None if any of it is out of reach."""
+        self._order(_Verb.GATHER, array, len(sizes), payload=struct.pack(f"<{len(sizes)}Q", *sizes))
+        return [self._receive(size) for size in sizes] if self._word() else None
 
     def write(self, address: int, data: bytes | memoryview) -> None:
         self._order(_Verb.WRITE, address, len(data), payload=data)

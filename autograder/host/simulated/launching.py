@@ -122,25 +122,17 @@ def _simulate(
 
 def _values(runtime: Runtime, kernel: Kernel, array: int) -> bytes:
     """The kernel's parameters, laid out as it expects them."""
-    sizes, values = runtime.module.sizes(kernel), b""
-    addresses = _read(runtime, array, 8 * len(sizes))
-    for address, offset, size in zip(
-        memoryview(addresses).cast("Q"), kernel.offsets, sizes, strict=True
-    ):
-        value = _read(runtime, address, size)
+    values, given = b"", runtime.child.gather(array, runtime.module.sizes(kernel))
+    if given is None:
+        why = "cannot read an argument. Its array must hold the address of each argument."
+        raise Mistake("bad pointer", why)
+    for value, offset in zip(given, kernel.offsets, strict=True):
         variable = runtime.module.shadowed_at(pointer := int.from_bytes(value[:8], "little"))
-        if size == 8 and variable and variable in runtime.module.managed:
+        if len(value) == 8 and variable and variable in runtime.module.managed:
             pointer += runtime.block_of(variable).address - variable.shadow
             value = pointer.to_bytes(8, "little")
         values = values.ljust(offset, b"\0") + value
     return values
-
-
-def _read(runtime: Runtime, address: int, size: int) -> bytes:
-    if runtime.child.measure(address, size, writes=False)[0] < size:
-        why = "cannot read an argument. Its array must hold the address of each argument."
-        raise Mistake("bad pointer", why)
-    return runtime.child.read(address, size)
 
 
 def _pointers(runtime: Runtime, kernel: Kernel, values: bytes) -> Iterator[Argument]:

@@ -1,7 +1,8 @@
 """Gives the host's code a table from addresses to the user's lines.
 
 It is added to clang's assembly, and so needs no debugger and no reader of debug information, which
-differ on every system. The same pass points the program's calls of `malloc` at our own.
+differ on every system. The same pass points the program's calls of `malloc` at our own, and
+leaves it to the runtime to register the kernels, ahead of the program's global constructors.
 """
 
 import bisect
@@ -10,11 +11,14 @@ import os
 import re
 import struct
 from collections.abc import Callable, Iterable
+from pathlib import PurePath
 
+_QUOTED = r'"((?:\\.|[^"\\])*)"'
 _DIRECTIVE = re.compile(
-    r'\s*\.(?:file\s+(\d+)\s+(?:"(?:\\.|[^"\\])*"\s+)?"((?:\\.|[^"\\])*)"|loc\s+(\d+)\s+(\d+)'
+    rf"\s*\.(?:file\s+(\d+)\s+(?:{_QUOTED}\s+)?{_QUOTED}|loc\s+(\d+)\s+(\d+)"
     r"|(cfi_endproc|seh_endproc)\b)"
 )
+_REGISTRATION = re.compile(r"(?m)^\t\.(?:quad|xword)\t(_?__cuda_module_ctor)$")
 _HEAP_CALLS = "malloc|calloc|realloc|free"
 _ENTRY = struct.Struct("<QQ")
 
@@ -25,13 +29,13 @@ def added_to(assembly: str, triple: str, running_number: Callable[[str, int], in
     local, prefix = ("L", "_") if is_apple else (".L", "")
     offsets: dict[str, int] = {}  # of the user's files, by the assembler's numbers
     kept, entries, current = [], [], 0
-    for text in _with_our_heap(assembly, prefix).split("\n"):
+    for text in _with_our_heap(_REGISTRATION.sub("", assembly), prefix).split("\n"):
         if not (directive := _DIRECTIVE.match(text)):
             kept.append(text)
             continue
-        file, name, in_file, line, is_end = directive.groups()
+        file, folder, name, in_file, line, is_end = directive.groups()
         wanted = 0 if is_end else current  # a library's inlined code counts as the line before
-        if file and (first := running_number(_unescaped(name), 1)):
+        if file and (first := running_number(str(_path(folder or "") / _path(name)), 1)):
             offsets[file] = first - 1
         elif in_file in offsets and int(line):
             wanted = offsets[in_file] + int(line)
@@ -40,9 +44,12 @@ def added_to(assembly: str, triple: str, running_number: Callable[[str, int], in
             kept.append(f"{label}:")
             entries.append(f".quad {label}, {wanted}")
         kept += [text] if is_end else []
-    name = f"{prefix}__course_lines"
-    table = [".data", ".p2align 3", f".globl {name}", f"{name}:", f".quad {len(entries)}", *entries]
-    return "\n".join([*kept, *table, ""])
+    registration = _REGISTRATION.search(assembly)
+    data = {"register": registration[1] if registration else 0, "lines": len(entries)}
+    kept += [".data", ".p2align 3"]
+    for name, value in data.items():
+        kept += [f".globl {prefix}__course_{name}", f"{prefix}__course_{name}:", f".quad {value}"]
+    return "\n".join([*kept, *entries, ""])
 
 
 class LineTable:
@@ -73,5 +80,5 @@ def _with_our_heap(assembly: str, prefix: str) -> str:
     return re.sub(use, r"\1__course_\2", assembly)
 
 
-def _unescaped(name: str) -> str:
-    return os.fsdecode(codecs.decode(name, "unicode_escape").encode("latin-1"))
+def _path(escaped: str) -> PurePath:
+    return PurePath(os.fsdecode(codecs.decode(escaped, "unicode_escape").encode("latin-1")))

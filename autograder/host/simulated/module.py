@@ -1,6 +1,5 @@
 """The program's kernels and variables, as the host knows them and as the simulator does."""
 
-import functools
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -39,13 +38,11 @@ class Module:
         self._kernels: dict[str, Kernel] = {}
         self._blocks: dict[str, Block] = {}
 
-    @functools.cached_property
-    def simulated(self) -> SimulatedModule:
-        return SimulatedModule(self._build(self.cpp_names))
-
-    @property
-    def managed(self) -> list[Variable]:
-        return [v for v in self.variables.values() if plain_name(v.symbol) in self._managed_names]
+    def load(self) -> None:
+        """Once every kernel and variable is registered."""
+        self.simulated = SimulatedModule(self._build(self.cpp_names))
+        variables = self.variables.values()
+        self.managed = [v for v in variables if plain_name(v.symbol) in self._managed_names]
 
     def kernel(self, stub: int, line: int) -> Kernel:
         if stub not in self.stubs:
@@ -81,9 +78,8 @@ class Module:
 
     def reset(self) -> None:
         self.most_dynamic_shared.clear()
-        if "simulated" in vars(self):
-            for symbol, buffer in self.simulated.variables.items():
-                buffer.data[:] = self.simulated.symbols.first_value(symbol)
+        for symbol, buffer in self.simulated.variables.items():
+            buffer.data[:] = self.simulated.symbols.first_value(symbol)
 
     def _described(self, symbol: str, line: int) -> Kernel:
         symbols = self.simulated.symbols

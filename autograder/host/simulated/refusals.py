@@ -26,7 +26,6 @@ _LIBRARIES = {
     r"nvToolsExt\w*\.h|nvtx3/.*": "NVTX",
     r"mma\.h": "the tensor cores' mma.h",
     r"cuda_(gl|egl|d3d\d+)_interop\.h": "graphics interoperation",
-    r"omp\.h": "OpenMP",
     r"mpi\.h": "MPI",
     r"(torch|ATen|c10)/.*": "PyTorch's C++ interface",
     r"opencv2?/.*": "OpenCV",
@@ -47,7 +46,7 @@ _PARTS = {
     r"|cuda(DevAttr|FuncAttribute|Limit|Access|Graphics|Kernel|SetDouble|Thread[GS]et)[A-Z]\w*"
     r"|cudaStream([GS]et|Copy|Attr)\w+|cudaFuncGet(Name|ParamInfo)|cudaOccupancy\w*SMem\w*"
     r"|cuda(InitDevice|SetValidDevices|GetKernel|GetExportTable|CtxReset\w+|DeviceFlush\w+)"
-    r"|cudaDeviceGetNvSci\w+": "",
+    r"|cudaDeviceGetNvSci\w+|omp_\w+": "",
 }
 _MISSING_FILE = re.compile(r"'([^']+)' file not found")
 _MISSING_NAME = re.compile(

@@ -62,16 +62,6 @@ def _result(runtime: Runtime) -> int:
     return result
 
 
-@call("start")
-def _start(runtime: Runtime, table: int) -> None:
-    runtime.lines = LineTable(table, runtime.child.read)
-
-
-@call("hello")
-def _hello(runtime: Runtime) -> None:
-    """Its only purpose is to make the runtime start."""
-
-
 @call("kernel")
 def _register_kernel(runtime: Runtime, stub: int, symbol_at: int) -> None:
     runtime.module.stubs[stub] = symbol = runtime.child.text(symbol_at)
@@ -86,10 +76,11 @@ def _register_variable(
     runtime.module.variables[shadow] = Variable(name, shadow, size, bool(constant))
 
 
-@call("registered")
-def _load(runtime: Runtime) -> None:
+@call("start")
+def _start(runtime: Runtime, table: int) -> None:
     """Before `main`, so that what is wrong with the device code shows before anything runs."""
-    runtime.module.simulated  # noqa: B018
+    runtime.lines = LineTable(table, runtime.child.read)
+    runtime.module.load()
     for variable in runtime.module.managed:
         runtime.child.write(variable.shadow, runtime.block_of(variable).data.data)
 

@@ -18,6 +18,14 @@ from autograder.toolchain.diagnostics import FILE_NAME
 
 _INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>)')
 _LINES_IN_WORDS = re.compile(r"\b[Ll]ines? \d+(?:(?:, | and )\d+\b)*")
+_RESPELLINGS = {
+    # Visual Studio formats a launch as `kernel << <1, 32 >> > ()`.
+    re.compile(r"(?<!operator)(?<!operator )(<[ \t]*<[ \t]+<|<[ \t]+<<)"): "<<<",
+    re.compile(r"<<<[^;]{1,400}?(>[ \t]*>[ \t]*>)(?=\s*\()"): ">>>",
+    re.compile(
+        r"(?m)(?:\A|[;}]|^#.*$)\s*+(void\b|(?<=\n)|\A)(?=\s*main\s*\([^(){};]*\)\s*\{)"
+    ): "int ",
+}
 _SYSTEM_FOLDERS = ("/usr", "/opt", "/Library")  # whose headers are no student's own
 _MOST_HEADERS = 500
 
@@ -188,7 +196,12 @@ class Sources:
 
 
 def _text(path: Path) -> str:
-    return source.clean(source.read(path))
+    """With what only nvcc accepts spelled as clang wants it."""
+    text = source.clean(source.read(path))
+    for pattern, spelling in _RESPELLINGS.items():
+        for found in reversed(list(pattern.finditer(source.code_only(text)))):
+            text = text[: found.start(1)] + spelling.ljust(len(found[1])) + text[found.end(1) :]
+    return text
 
 
 def _directives(text: str) -> Iterator[re.Match[str]]:

@@ -46,7 +46,7 @@ static void open_channel() {
 }
 
 // A fork of the program must keep off its parent's pipes.
-static bool has_channel() { return !owner || owner == getpid(); }
+static bool has_channel() { return owner == getpid(); }
 
 template <class Move> static void transfer(Move move, int pipe, char* data, Word size) {
     while (size) {

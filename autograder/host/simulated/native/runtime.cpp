@@ -23,10 +23,12 @@ struct Call {
     char name[64];
     Word thread, count, words[MOST_WORDS], frames[MOST_FRAMES];
 };
-enum Verb { RETURN, READ, WRITE, MEASURE, MAP, UNMAP, PROTECT, PRINT, TEXT };
+enum Verb { RETURN, READ, WRITE, MEASURE, MAP, UNMAP, PROTECT, PRINT, TEXT, GATHER };
 struct Order { Word verb, address, size, detail; };
 
-extern "C" const Word __course_lines[];  // see line_table.py
+// See line_table.py.
+extern "C" const Word __course_lines[];
+extern "C" void (*__course_register)();
 
 static Lock channel;
 static thread_local bool is_calling;
@@ -50,6 +52,17 @@ static void print(Word size) {
     fflush(stdout);
 }
 
+// Sends what each of `count` pointers points to, or else a 0 if any of it is out of reach.
+static void gather(char** pointers, Word count) {
+    Word* sizes = (Word*)malloc(count * sizeof(Word) + 1);
+    receive(sizes, count * sizeof(Word));
+    bool is_sound = accessible((char*)pointers, count * sizeof(char*), false) == count * sizeof(char*);
+    for (Word i = 0; i < count && is_sound; ++i) is_sound = accessible(pointers[i], sizes[i], false) == sizes[i];
+    send_word(is_sound);
+    for (Word i = 0; i < count && is_sound; ++i) send(pointers[i], sizes[i]);
+    free(sizes);
+}
+
 static Word obey() {
     for (Order order;;) {
         receive(&order, sizeof order);
@@ -71,6 +84,7 @@ static Word obey() {
         case UNMAP: unmap(at, order.size); break;
         case PROTECT: protect(at, order.size, order.detail); break;
         case PRINT: print(order.size); break;
+        case GATHER: gather((char**)at, order.size); break;
         case TEXT: send_text(at, order.detail); break;
         }
     }
@@ -98,25 +112,19 @@ static bool report_fault(Fault fault, Word accessed, Word address) {
     return exchange("fault", words, 2, address ? address + 1 : 0);
 }
 
-static void finish();
-
 extern "C" int __course_call(const char* name, const Word* words, int count) {
-    static bool has_started = [] {
-        open_channel();
-        catch_faults();
-        atexit(finish);
-        const Word table = (Word)__course_lines;
-        return !exchange("start", &table, 1, 0);
-    }();
-    (void)has_started;
     fflush(stdout);  // so that a finding comes after what was printed before it
     return (int)exchange(name, words, count, 0);
 }
 
-static void finish() { __course_call("finish", __course_lines, 0); }
-
-// A program with no device code registers nothing, and its crashes count all the same.
-__attribute__((constructor(101))) static void start() { __course_call("hello", __course_lines, 0); }
+__attribute__((constructor(101))) static void start() {
+    const Word table = (Word)__course_lines;
+    open_channel();
+    catch_faults();
+    atexit([] { __course_call("finish", __course_lines, 0); });
+    if (__course_register) __course_register();
+    __course_call("start", &table, 1);
+}
 
 // What clang's code calls, to register kernels and variables and to launch.
 struct dim3 { unsigned x, y, z; };
@@ -127,7 +135,7 @@ static thread_local Word launcher;  // the stub between it and us has the kernel
 
 extern "C" {
 void** __cudaRegisterFatBinary(void* binary) { return (void**)binary; }
-void __cudaRegisterFatBinaryEnd(void**) { __course_call("registered", __course_lines, 0); }
+void __cudaRegisterFatBinaryEnd(void**) {}
 void __cudaUnregisterFatBinary(void**) {}
 
 int __cudaRegisterFunction(void**, void* stub, char*, const char* symbol, int, void*, void*, void*, void*, int*) {

@@ -77,7 +77,11 @@ struct cudaDeviceProp {
         singleToDoublePrecisionPerfRatio, pageableMemoryAccess, concurrentManagedAccess,
         computePreemptionSupported, canUseHostPointerForRegisteredMem, cooperativeLaunch,
         cooperativeMultiDeviceLaunch, maxBlocksPerMultiProcessor, accessPolicyMaxWindowSize,
-        hostRegisterSupported, memoryPoolsSupported, clusterLaunch;
+        hostRegisterSupported, memoryPoolsSupported, clusterLaunch, maxTexture1DMipmap, maxTexture1DLinear,
+        maxTexture2DMipmap[2], maxTexture2DLinear[3], maxTexture2DGather[2], maxTexture3DAlt[3],
+        maxTextureCubemap, maxTextureCubemapLayered[2], maxSurface1D, maxSurface2D[2], maxSurface3D[3],
+        maxSurface1DLayered[2], maxSurface2DLayered[3], maxSurfaceCubemap, maxSurfaceCubemapLayered[2],
+        pageableMemoryAccessUsesHostPageTables, directManagedMemAccessFromHost;
 };
 
 #define __COURSE_ATTRIBUTE(FIELD, NAME, NUMBER, VALUE) cudaDevAttr##NAME = NUMBER,

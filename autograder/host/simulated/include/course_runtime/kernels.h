@@ -2,9 +2,9 @@
 #pragma once
 
 template <class __T>
-cudaError_t cudaLaunchKernel(__T* __kernel, dim3 __grid, dim3 __block, void** __arguments, size_t __shared = 0,
+cudaError_t cudaLaunchKernel(__T* __kernel, dim3 __grid, dim3 __shape, void** __arguments, size_t __shared = 0,
                              cudaStream_t __stream = 0) {
-    return ::cudaLaunchKernel((const void*)__kernel, __grid, __block, __arguments, __shared, __stream);
+    return ::cudaLaunchKernel((const void*)__kernel, __grid, __shape, __arguments, __shared, __stream);
 }
 
 template <class __T> cudaError_t cudaFuncSetAttribute(__T* __kernel, cudaFuncAttribute __which, int __value)

@@ -1,0 +1,2 @@
+// For the systems that lack it.
+#include <stdlib.h>
