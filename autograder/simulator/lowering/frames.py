@@ -16,12 +16,15 @@ from autograder.simulator.lowering.scalars import Scalars, find_scalars
 from autograder.simulator.symbols import Symbols
 from autograder.trace import Region
 
+_WIDEST_ACCESS = 16  # bytes
+
 
 class Depot:
     """The one array that holds a function's local variables, split so that each has its bounds."""
 
     def __init__(self, size: int, declared: list[tuple[int, Declaration]], is_per_call: bool):
         self.starts: list[int] = []
+        self._origins: list[int] = []  # where each variable's byte 0 lies
         self.variables: list[LocalVariable] = []
         end = 0
         for start, declaration in declared:
@@ -29,17 +32,23 @@ class Depot:
             if start < end or not 0 < length <= size - start:
                 continue
             if start > end:  # the compiler's temporaries
-                self._add(end, LocalVariable(start - end, is_per_call))
-            self._add(start, LocalVariable(length, is_per_call, declaration))
+                self._add_gap(end, start, is_per_call)
+            self._add(start, start, LocalVariable(length, is_per_call, declaration))
             end = start + length
         if end < size or not self.variables:
-            self._add(end, LocalVariable(size - end, is_per_call))
+            self._add_gap(end, size, is_per_call)
 
     def at(self, offset: int) -> Local:
         index = max(0, bisect.bisect_right(self.starts, offset) - 1)
-        return Local(self.variables[index], offset - self.starts[index])
+        return Local(self.variables[index], offset - self._origins[index])
 
-    def _add(self, start: int, variable: LocalVariable) -> None:
+    def _add_gap(self, start: int, end: int, is_per_call: bool) -> None:
+        """A variable is given an aligned address, so a gap reaches back to keep its alignment."""
+        origin = start - start % _WIDEST_ACCESS
+        self._add(start, origin, LocalVariable(end - origin, is_per_call))
+
+    def _add(self, start: int, origin: int, variable: LocalVariable) -> None:
+        self._origins.append(origin)
         self.starts.append(start)
         self.variables.append(variable)
 
