@@ -54,8 +54,7 @@ def started(
 ) -> Iterator[Callable[[], Program]]:
     """Yields a function that waits for the program. That raises `KernelError` if there is none."""
     builder = Builder(files, options, scratch, linking.find())
-    needs_nvidia = bool(nvidia_headers.among(files))
-    uses_nvrtc = needs_nvidia and bool(nvidia_headers.folders())
+    uses_nvrtc = bool(nvidia_headers.folders(files))
     texts = nvidia_headers.host_texts(files) if uses_nvrtc else None
     with ThreadPoolExecutor() as pool:
         host, runtime = pool.submit(builder.host_object, texts), pool.submit(builder.runtime_object)
@@ -65,8 +64,8 @@ def started(
             try:
                 objects, build = [host.result()], device and device.result()
             except KernelError:
-                if needs_nvidia and not uses_nvrtc:
-                    raise KernelError(nvidia_headers.missed(files)) from None
+                if not uses_nvrtc and (missed := nvidia_headers.missed(files)):
+                    raise KernelError(missed) from None
                 raise
             by_nvrtc = functools.partial(nvidia_headers.build, files, options)
             executable = builder.link([runtime.result(), *objects], on_note)  # ours starts first
@@ -147,7 +146,7 @@ class Builder:
         flags += ["-isystem", str(_HEADERS), "-include", str(_HEADERS / "cuda_runtime.h")]
         flags += ["-idirafter", str(_HEADERS / "elsewhere")]
         # NVIDIA's headers would find their own neighbours first.
-        folders = [_HEADERS, *(nvidia_headers.folders() if self._for_nvidia_headers else ())]
+        folders = [_HEADERS, *nvidia_headers.folders(self.files)]
         for path in (folder / name for folder in folders for name in _ADD_NOTHING.split()):
             flags += ["-Xclang", "-remap-file", "-Xclang", f"{path};{_NOTHING}"]
         return [*flags, *self.target.clang_flags, *self._for_nvidia_headers]

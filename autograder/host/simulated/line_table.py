@@ -28,7 +28,8 @@ def added_to(assembly: str, triple: str, running_number: Callable[[str, int], in
     is_apple = "apple" in triple
     local, prefix = ("L", "_") if is_apple else (".L", "")
     offsets: dict[str, int] = {}  # of the user's files, by the assembler's numbers
-    kept, entries, current = [], [], 0
+    entries: list[str] = []
+    kept, current = [], 0
     for text in _with_our_heap(_REGISTRATION.sub("", assembly), prefix).split("\n"):
         if not (directive := _DIRECTIVE.match(text)):
             kept.append(text)

@@ -4,6 +4,7 @@ NVRTC gets the source without its host code. Clang gets it without its device co
 headers that the host needs too, such as cuda_fp16.h, as the plain C++ that they also are.
 """
 
+import itertools
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -16,7 +17,7 @@ from autograder.host.simulated.options import Options
 from autograder.host.simulated.refusals import unsupported
 from autograder.host.simulated.sources import Include, Sources
 from autograder.ptx.declarations import plain_name
-from autograder.toolchain import choice, installations, outline
+from autograder.toolchain import choice, clang, installations, outline
 from autograder.toolchain.tokens import Token, Tokens
 
 _DEVICE_ONLY = re.compile(
@@ -28,6 +29,7 @@ _HIDDEN_MACROS = ("__CUDACC__", "__CUDA__", "__NVCC__")
 _ALIAS = re.compile(r"\bnamespace\s+(\w+)\s*=\s*(?:::)?(?:cooperative_groups|cub)\b")
 _WHOLE_DEVICE_CUB = re.compile(r"\bcub\s*::\s*(Device\w+|CachingDeviceAllocator)")
 _UNROLL = re.compile(r"#[ \t]*pragma[ \t]+unroll.*")  # which must have a loop after it
+_DEVICE_LAMBDA = re.compile(r"\]\s*(__host__\s+)?__device__")
 _LAMBDA = re.compile(r"\{lambda|'lambda|\$_\d")
 
 
@@ -36,34 +38,39 @@ def among(files: Sources) -> list[Include]:
     return [i for i in files.others if any(pattern.fullmatch(i.name) for pattern in patterns)]
 
 
-def folders() -> tuple[Path, ...]:
-    """Where they lie. None if NVRTC is not to be had."""
-    found = None if choice.wanted() == choice.CLANG else next(installations.find(), None)
+def folders(files: Sources) -> tuple[Path, ...]:
+    """Where they lie. None if the program does without them, or clang has to."""
+    if not (wanted := among(files)) or choice.wanted() == choice.CLANG:
+        return ()
+    if _DEVICE_LAMBDA.search(files.code) and all(map(_clang_has, wanted)):
+        return ()  # a lambda lies in host code, which NVRTC never sees
+    found = next(installations.find(), None)
     return found.include_folders if found else ()
 
 
 def flags(files: Sources, scratch: Path) -> list[str]:
-    """For clang. With no NVRTC the headers are empty, which suits a program that never uses them."""
-    found, chosen = folders(), []
-    for number, name in enumerate(dict.fromkeys(include.name for include in among(files))):
+    """For clang. With no NVRTC, those that we have no version of are empty."""
+    found, chosen = folders(files), []
+    names = dict.fromkeys(i.name for i in among(files) if found or not _clang_has(i))
+    for number, name in enumerate(names):
         real = next((folder / name for folder in found if (folder / name).is_file()), None)
         stand_in = _STAND_IN
         if real and not _DEVICE_ONLY.fullmatch(name):
             stand_in = scratch / f"nvidia-{number}.h"
             hiding = [f'#pragma push_macro("{m}")\n#undef {m}' for m in _HIDDEN_MACROS]
             restoring = [f'#pragma pop_macro("{m}")' for m in _HIDDEN_MACROS]
-            lines = [*hiding, f'#include "{real.as_posix()}"', *restoring, ""]
-            stand_in.write_bytes("\n".join(lines).encode())
+            lines = ["#pragma clang system_header", *hiding, f'#include "{real.as_posix()}"']
+            stand_in.write_bytes("\n".join([*lines, *restoring, ""]).encode())
         chosen += ["-Xclang", "-remap-file", "-Xclang", f"{scratch / 'nvidia' / name};{stand_in}"]
     searched = [word for folder in found for word in ("-idirafter", str(folder))]
-    return ["-isystem", str(scratch / "nvidia"), *chosen, *searched] if chosen else []
+    return [f"-I{scratch / 'nvidia'}", *chosen, *searched] if chosen else []
 
 
-def missed(files: Sources) -> Finding:
-    """For a program that does not compile while they are empty."""
-    first = among(files)[0]
+def missed(files: Sources) -> Finding | None:
+    """For a program that clang alone does not compile, if an empty header may be why."""
+    first = next((include for include in among(files) if not _clang_has(include)), None)
     advice = "That header needs NVIDIA's compiler, which exists for Linux and Windows, as in Colab."
-    return unsupported(f"{first.name} here", first.line, advice)
+    return first and unsupported(f"{first.name} here", first.line, advice)
 
 
 def host_texts(files: Sources) -> list[str]:
@@ -100,12 +107,16 @@ def build(files: Sources, options: Options, kernels: dict[str, str]) -> toolchai
     return replace(built, source=files.text, lowered_names=lowered)
 
 
+def _clang_has(include: Include) -> bool:
+    return (clang.HEADERS / include.name).is_file()
+
+
 def _device_code(tokens: Tokens, namespaces: set[str]) -> Iterator[Token]:
     """A kernel keeps its signature, as does a member function."""
     for declaration in outline.declarations(tokens):
         own, spaces = declaration.tokens, declaration.specifiers
         is_function = declaration.kind == "function"
-        pairs = zip(own, own[1:], strict=False)
+        pairs = itertools.pairwise(own)
         named_at = [a.start for a, b in pairs if a.text in namespaces and b.text == "::"]
         is_device_only = is_function and "__device__" in spaces and "__host__" not in spaces
         if is_function and ("__global__" in spaces or is_device_only):

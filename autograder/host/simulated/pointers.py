@@ -75,7 +75,7 @@ class Pointers(Bounds):
             return f"passes the host's address for {name}", advice
         if not self._runtime.child.measure(origin, 1, writes=False)[0]:
             advice = "Was it ever given memory by cudaMalloc?"
-            return nearest and (f"passes address {origin:#x} in {nearest.name}", advice)
+            return (f"passes address {origin:#x} in {nearest.name}", advice) if nearest else None
         if nearest:
             where = "as" if nearest.element else "inside"
             return f"passes a host pointer {where} {nearest.name or 'an argument'}", _ALLOCATE

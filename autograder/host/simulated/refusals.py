@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from autograder.findings import CourseError, Finding
 from autograder.host.simulated.sources import Sources
@@ -33,7 +34,7 @@ _LIBRARIES = {
 }
 # Parts of CUDA that our header lacks, by the names that belong to them.
 _PARTS = {
-    r"cuda(Graph|StreamCapture|UserObject|KernelNode)\w*|cuda(Stream|Thread)\w*Captur\w*": "graphs",
+    r"cuda(Device\w*)?(Graph(?!ics)|UserObject|KernelNode)\w*|cuda(Stream|Thread)\w*Captur\w*": "graphs",
     r"cuda\w*(Texture|Surface|Array|Channel|Mipmap|Resource|AddressMode|FilterMode|ReadMode)\w*"
     r"|texture|surface|tex[123]D\w*|surf[123]D\w*": "textures and surfaces",
     r"cuda\w*(Peer|P2P|Ipc)\w*": "work across GPUs or processes",
@@ -60,6 +61,13 @@ _UNDEFINED = re.compile(
     r"undefined reference to [`'](.+)'|undefined symbol: (.+)|\"(.+)\", referenced from"
 )
 _PLACE = re.compile(r"(?m)^(In file included from )?(\S.*?):(\d+):")
+_WRONG_SIDE = re.compile(
+    r"(error: )no matching function for call to ('\w+')(\n.*call to __(\w+)__ function from)"
+)
+_SIDES = {
+    "host": "is a host function, which device code cannot call unless it is declared __device__",
+    "device": "is a __device__ function, which host code cannot call unless it is also __host__",
+}
 _ELSEWHERE = "Run it on a machine with a GPU and nvcc, such as Colab."
 
 
@@ -76,7 +84,7 @@ def of_host(ran: clang.Ran, files: Sources) -> list[Finding]:
         number = files.running_number(place[2], int(place[3]))
         return f"{place[1] or ''}{FILE_NAME}:{number}:" if number else place[0]
 
-    log = _PLACE.sub(renumbered, ran.log)
+    log = _WRONG_SIDE.sub(_with_its_reason, _PLACE.sub(renumbered, ran.log))
     return explained(clang_log.failures(clang.Ran(ran.status, "", log), files.text))
 
 
@@ -93,7 +101,7 @@ def explained(findings: Sequence[Finding]) -> list[Finding]:
                 "beside the program, or name its folder with -I."
             )
             return [*findings[:index], Finding("compile-error", finding.title, message, (line,))]
-    return list(findings)
+    return [replace(f, message=f.message.replace("?.", "?")) for f in findings]
 
 
 def of_assembler(ran: clang.Ran) -> list[Finding]:
@@ -105,9 +113,6 @@ def of_assembler(ran: clang.Ran) -> list[Finding]:
 def of_linker(ran: clang.Ran, files: Sources) -> list[Finding]:
     """Raises `CourseError` unless the source is the cause."""
     names = dict.fromkeys("".join(found).strip() for found in _UNDEFINED.findall(ran.log))
-    if not names:
-        said = " ".join(ran.log.split())[:400]
-        raise CourseError(f"The program could not be linked: {said}")
     if {"main", "_main", "WinMain", "wWinMain"} & {*names}:
         message = (
             "This file has no main function, so there is nothing to run. If it answers an "
@@ -118,13 +123,22 @@ def of_linker(ran: clang.Ran, files: Sources) -> list[Finding]:
     for symbol in list(names)[:5]:
         name = re.split(r"[(<]", symbol.replace("__device_stub__", ""))[0].split()[-1]
         named = re.search(rf"\b_?{re.escape(name.rpartition('::')[2].lstrip('_'))}\b", files.code)
-        line = files.code.count("\n", 0, named.start()) + 1 if named else 0
+        if not named:
+            continue
+        line = files.code.count("\n", 0, named.start()) + 1
         message = (
             f"{symbol.replace('__device_stub__', '')} is declared, but never defined with these "
             "parameters. If it is defined in another file, #include that file in this one."
         )
         findings.append(Finding("compile-error", "does not link", message, (line,)))
+    if not findings:
+        raise CourseError(f"The program could not be linked: {' '.join(ran.log.split())[:400]}")
     return findings
+
+
+def _with_its_reason(error: re.Match[str]) -> str:
+    side = _SIDES.get(error[4])
+    return f"{error[1]}{error[2]} {side}{error[3]}" if side else error[0]
 
 
 def _lacking(message: str) -> str:

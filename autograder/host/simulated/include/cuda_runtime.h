@@ -61,10 +61,13 @@ template <class... Arguments> cudaError_t call(const char* name, Arguments... ar
 }  // namespace __course
 
 #define __COURSE_CALL(...) { return __course::call(__func__, ##__VA_ARGS__); }
+// A call that is inlined or merged with another loses its line.
+#pragma clang attribute push(__attribute__((noinline, nomerge)), apply_to = function)
 #include "course_runtime/memory.h"
 #include "course_runtime/device.h"
 #include "course_runtime/streams.h"
 #include "course_runtime/kernels.h"
+#pragma clang attribute pop
 #undef __COURSE_CALL
 
 #include "course_runtime/maths.h"
