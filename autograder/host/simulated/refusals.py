@@ -34,7 +34,8 @@ _LIBRARIES = {
 }
 # Parts of CUDA that our header lacks, by the names that belong to them.
 _PARTS = {
-    r"cuda(Device\w*)?(Graph(?!ics)|UserObject|KernelNode)\w*|cuda(Stream|Thread)\w*Captur\w*": "graphs",
+    r"cuda(Device\w*)?(Graph(?!ics)|UserObject|KernelNode)\w*"
+    r"|cuda(Stream|Thread)\w*Captur\w*": "graphs",
     r"cuda\w*(Texture|Surface|Array|Channel|Mipmap|Resource|AddressMode|FilterMode|ReadMode)\w*"
     r"|texture|surface|tex[123]D\w*|surf[123]D\w*": "textures and surfaces",
     r"cuda\w*(Peer|P2P|Ipc)\w*": "work across GPUs or processes",
