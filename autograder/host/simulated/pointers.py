@@ -54,6 +54,11 @@ class Pointers(Bounds):
             finding = host_error("host pointer in a kernel", message, runtime.line, site.line)
         elif region:
             return finding
+        elif abs(address) < _REACH and (
+            nulls := [a.name for a in self._arguments if not a.address]
+        ):
+            cause_of_it = f"{self._launch} passes a null pointer for {' and '.join(nulls)}."
+            finding = replace(finding, message=f"{finding.message} {cause_of_it}")
         runtime.fault = runtime.fault or Code.ILLEGAL_ADDRESS
         return finding
 

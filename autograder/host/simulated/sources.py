@@ -200,6 +200,8 @@ def _text(path: Path) -> str:
     text = source.clean(source.read(path))
     for pattern, spelling in _RESPELLINGS.items():
         for found in reversed(list(pattern.finditer(source.code_only(text)))):
+            if text[found.start(1) : found.end(1)] != found[1]:
+                continue  # what looked blank is a literal
             text = text[: found.start(1)] + spelling.ljust(len(found[1])) + text[found.end(1) :]
     return text
 

@@ -106,6 +106,6 @@ int main() {
     for (auto& t : threads) t.join();
 
     unique_ptr<float, decltype(&cudaFree)> owner(x, cudaFree);
-    try { throw runtime_error("passed"); } catch (const exception& e) { cout << e.what() << endl; }
+    try { throw runtime_error("passed"); } catch (const exception& e) { cout << "" << e.what() << '\n' << flush; }
     return chrono::steady_clock::now() < start;
 }
