@@ -1,25 +1,32 @@
 """Has clang compile device code as NVRTC would: with its options, and with no host's headers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from autograder.findings import CourseError
-from autograder.toolchain import Build, clang, clang_build, prelude
+from autograder.findings import CourseError, Finding, KernelError
+from autograder.toolchain import Build, clang, clang_build, clang_gaps, clang_log, prelude
 
 _OWN_HEADERS = clang.HEADERS.parent / "clang_answers"
+_BUILT_IN = "builtin_types.h device_atomic_functions.h driver_types.h host_defines.h \
+math_functions.h vector_functions.h vector_types.h"  # NVIDIA's, whose contents course_cuda.h has
 _FLAGS = (
     "--target=x86_64-unknown-linux-gnu",  # only for the sizes of types, which so never vary
     *("-nostdinc", "-D__COURSE_ANSWER__", "-isystem", str(_OWN_HEADERS)),
     *("-include", str(_OWN_HEADERS / "course_answer.h")),
     *(
         word
-        for name in prelude.EMPTY_HEADERS
+        for name in (*prelude.EMPTY_HEADERS, *_BUILT_IN.split())
         for part in ("-remap-file", f"{_OWN_HEADERS / name};{_OWN_HEADERS / 'course_empty.h'}")
         for word in ("-Xclang", part)
     ),
 )
 # What has no __device__ before it is device code too, as under NVRTC's -default-device.
-_DEFAULT_DEVICE = "#pragma clang force_cuda_host_device begin\n"
+_DEVICE_FUNCTIONS = "#pragma clang force_cuda_host_device begin\n"
+_DEVICE_VARIABLES = (
+    "#pragma clang attribute push(__attribute__((device)), apply_to = variable(is_global))\n"
+)
+_REDEFINED = re.compile(r"cannot overload __device__ function '(?!__course)(\w+)'")
 
 _FLUSH = "-fgpu-flush-denormals-to-zero"
 # NVRTC's options, with one dash or two, and clang's for them. Most only tune the machine code.
@@ -41,8 +48,30 @@ _OPTIONS = {
 def build(source: str, options: Sequence[str], name_expressions: Sequence[str], sm: str) -> Build:
     """`options` are NVRTC's."""
     flags = [*_FLAGS, *filter(None, map(_translated, options))]
-    before = f'# 1 "{prelude.NAME}" 3\n{prelude.text_for(source)}\n{_DEFAULT_DEVICE}# 1 "start"\n'
-    return clang_build.build(source, flags, name_expressions, sm, before)
+    start = f'# 1 "{prelude.NAME}" 3\n{prelude.text_for(source)}\n{_DEVICE_FUNCTIONS}'
+    allowances: dict[str, None] = {}
+    while True:
+        before = f'{start}{"".join(allowances)}# 1 "start"\n'
+        text = source + "\n\n#pragma clang attribute pop" * (_DEVICE_VARIABLES in allowances)
+        try:
+            built = clang_build.build(text, flags, name_expressions, sm, before)
+            return replace(built, source=source)
+        except KernelError as error:
+            more = dict.fromkeys(_allowances(error.findings))
+            if more.keys() <= allowances.keys():
+                raise KernelError(*clang_gaps.explained(error.findings, source)) from None
+            allowances |= more
+
+
+def _allowances(findings: Sequence[Finding]) -> Iterator[str]:
+    """Text that makes clang accept what NVRTC does. It goes ahead of only a source in need."""
+    for finding in findings:
+        if "__host__ variable" in finding.message:
+            yield _DEVICE_VARIABLES
+        if name := _REDEFINED.search(finding.message):
+            # The source's function gets another name, under which CUDA's come second.
+            own = f"{clang_log.OWN_PREFIX}{name[1]}"
+            yield f"__COURSE_GIVE_WAY({name[1]}, {own})\n#define {name[1]} {own}\n"
 
 
 def _translated(option: str) -> str:

@@ -8,11 +8,18 @@ from autograder.toolchain import diagnostics
 from autograder.toolchain.clang import Ran
 from autograder.toolchain.diagnostics import FILE_NAME, Diagnostic
 
+OWN_PREFIX = "__course_own_"  # for a source's own version of one of CUDA's functions
+
 _MESSAGE = re.compile(
     r"^(?:In file included from )?(\S.*?):(\d+):(?:\d+: (?:fatal )?(error|warning|note): (.*))?$",
     re.MULTILINE,
 )
-_FLAG = re.compile(r" \[-W[^\]]*\]$")
+_REWORDINGS = {  # all but the first are about the workings of our own header
+    r" \[-W[^\]]*\]$": "",
+    OWN_PREFIX: "",
+    r"__course_(threadIdx|blockIdx|blockDim|gridDim)": "uint3",
+    r"no setter defined for property '\w'": "threadIdx and its kin cannot be assigned to",
+}
 
 
 def warnings(log: str) -> list[Diagnostic]:
@@ -40,7 +47,9 @@ def parse(log: str) -> list[Diagnostic]:
         if not severity:
             included_at = line or included_at
         elif severity != "note":
-            text, is_placed = _FLAG.sub("", text), bool(line)
+            is_placed = bool(line)
+            for pattern, words in _REWORDINGS.items():
+                text = re.sub(pattern, words, text)
             if not line and PurePath(file).suffix:
                 text = f"{text} ({PurePath(file).name}, line {number})"
             found.append(Diagnostic(severity == "error", 0, line or included_at, text))

@@ -15,6 +15,13 @@ _HEADING = re.compile(
     re.MULTILINE,
 )
 _USER_LINE = re.compile(rf"at line (\d+)(?: of \S*{FILE_NAME}|$)", re.MULTILINE)
+# clang's words for a mistake, and NVRTC's, which the advice looks for.
+_SYNONYMS = {
+    r"use of undeclared identifier '(\w+)'": r'identifier "\1" is undefined',
+    r"no member named '(\w+)'": r'has no member "\1"',
+    r"file not found": "cannot open source file",
+    r"variable.length array": "expression must have a constant value",
+}
 _ADVICE = {
     r'identifier "__(shfl\w*|ballot|any|all)" is undefined': (
         "Since Volta, warp intrinsics end in _sync and take a mask of lanes first."
@@ -93,6 +100,9 @@ def assembler_errors(log: str, ptx: str) -> list[Finding]:
 
 
 def _error(text: str, line: int) -> Finding:
-    advice = next((f" {hint}" for pattern, hint in _ADVICE.items() if re.search(pattern, text)), "")
-    message = f"The compiler says: {text.rstrip('.')}.{advice}"
+    said = text
+    for clangs, nvrtcs in _SYNONYMS.items():
+        said = re.sub(clangs, nvrtcs, said)
+    advice = next((f" {hint}" for pattern, hint in _ADVICE.items() if re.search(pattern, said)), "")
+    message = f"The compiler says: {text.rstrip('.')}{'.' * (text[-1:] != '?')}{advice}"
     return Finding("compile-error", "does not compile", message, (line,))

@@ -35,11 +35,10 @@ def find_scalars(
         reached = max(reached, end)
         if overlaps or index < 0 or any(w < bits and whole for w, whole in accesses[offset]):
             continue
-        start, variable = starts[index], variables[index]
-        declaration = variable.declaration
+        start, declaration = starts[index], variables[index].declaration
         is_scalar = declaration is NAMELESS or declaration.type.kind not in ("array", "struct")
         is_hidden = not any(start <= other < end for other in taken)
-        if is_scalar and is_hidden and end <= start + variable.size:
+        if is_scalar and is_hidden and bisect.bisect_left(starts, end) == index + 1:
             found[offset] = (bits, declaration)
     return found
 

@@ -17,6 +17,8 @@
 #define __managed__ __attribute__((device))
 #define __grid_constant__ __attribute__((grid_constant))
 #define __forceinline__ __inline__
+#define __inline_hint__ __inline__
+#define __maxnreg__(COUNT)
 #define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
 #define __align__(BYTES) __attribute__((aligned(BYTES)))
 #define __builtin_align__(BYTES) __align__(BYTES)

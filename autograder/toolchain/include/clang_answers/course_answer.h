@@ -11,6 +11,10 @@
 #endif
 #define offsetof(TYPE, MEMBER) __builtin_offsetof(TYPE, MEMBER)
 
+#define __COURSE_GIVE_WAY(NAME, OWN)                                                         \
+    template <class... A> __COURSE_INLINE auto OWN(A... __a) -> decltype(NAME(__a...)) { return NAME(__a...); } \
+    namespace std { using ::OWN; }
+
 typedef long clock_t;
 
 __device__ inline void* operator new(size_t, void* __at) noexcept { return __at; }

@@ -39,10 +39,11 @@ __COURSE_DEVICE unsigned __byte_perm(unsigned __a, unsigned __b, unsigned __pick
     return __nvvm_prmt(__a, __b, __picks & 0x7777);
 }
 
-// nvcc gives host code these too. There they must lose to std::min and to a program's own min, so
-// the host's are templates, and of the most general kind.
+// These are templates, so that they give way to a program's own min. nvcc gives host code them too.
+// There they must also lose to std::min, so the host's are of the most general kind.
+#define __COURSE_YIELDING template <class = void> __COURSE_DEVICE
 #define __COURSE_EXTREME(NAME, R, A, B)                                                        \
-    __COURSE_DEVICE R NAME(A __a, B __b) { return __builtin_elementwise_##NAME((R)__a, (R)__b); }
+    __COURSE_YIELDING R NAME(A __a, B __b) { return __builtin_elementwise_##NAME((R)__a, (R)__b); }
 #define __COURSE_EXTREME_OF(NAME, T)                   \
     __COURSE_EXTREME(NAME, T, T, T)                    \
     __COURSE_EXTREME(NAME, unsigned T, unsigned T, unsigned T) \
@@ -50,13 +51,13 @@ __COURSE_DEVICE unsigned __byte_perm(unsigned __a, unsigned __b, unsigned __pick
     __COURSE_EXTREME(NAME, unsigned T, unsigned T, T)
 #define __COURSE_EXTREMES(NAME, BEATS)                                                         \
     __COURSE_EXTREME_OF(NAME, int) __COURSE_EXTREME_OF(NAME, long) __COURSE_EXTREME_OF(NAME, long long) \
-    __COURSE_DEVICE float NAME(float __a, float __b) { return __builtin_f##NAME##f(__a, __b); } \
-    __COURSE_DEVICE double NAME(double __a, double __b) { return __builtin_f##NAME(__a, __b); } \
-    __COURSE_DEVICE double NAME(float __a, double __b) { return __builtin_f##NAME(__a, __b); } \
-    __COURSE_DEVICE double NAME(double __a, float __b) { return __builtin_f##NAME(__a, __b); } \
-    __COURSE_DEVICE unsigned u##NAME(unsigned __a, unsigned __b) { return NAME(__a, __b); }    \
-    __COURSE_DEVICE long long ll##NAME(long long __a, long long __b) { return NAME(__a, __b); } \
-    __COURSE_DEVICE unsigned long long ull##NAME(unsigned long long __a, unsigned long long __b) { \
+    __COURSE_YIELDING float NAME(float __a, float __b) { return __builtin_f##NAME##f(__a, __b); } \
+    __COURSE_YIELDING double NAME(double __a, double __b) { return __builtin_f##NAME(__a, __b); } \
+    __COURSE_YIELDING double NAME(float __a, double __b) { return __builtin_f##NAME(__a, __b); } \
+    __COURSE_YIELDING double NAME(double __a, float __b) { return __builtin_f##NAME(__a, __b); } \
+    __COURSE_YIELDING unsigned u##NAME(unsigned __a, unsigned __b) { return NAME(__a, __b); }    \
+    __COURSE_YIELDING long long ll##NAME(long long __a, long long __b) { return NAME(__a, __b); } \
+    __COURSE_YIELDING unsigned long long ull##NAME(unsigned long long __a, unsigned long long __b) { \
         return NAME(__a, __b);                                                                 \
     }                                                                                          \
     __COURSE_HOST_EXTREME(NAME, BEATS)
@@ -74,3 +75,4 @@ __COURSE_EXTREMES(max, >)
 #undef __COURSE_EXTREMES
 #undef __COURSE_EXTREME_OF
 #undef __COURSE_EXTREME
+#undef __COURSE_YIELDING

@@ -1,7 +1,7 @@
 // The maths library, for device code. A host's <cmath> then adds its own overloads beside these.
 //
 // What no instruction computes is a call of __course_NAME in double precision, which the simulator
-// hands to the host's maths library: see autograder/simulator/instructions/maths.py.
+// hands to the host's maths library: see autograder/simulator/lowering/hosted.py.
 #pragma once
 
 // NAME and NAMEf, from expressions in __a, __b and __c; integers and mixed types count as doubles.
@@ -54,6 +54,7 @@ __COURSE_MATHS1_TO(long, long, lrint, __float2ll_rn(__a), __double2ll_rn(__a))
 __COURSE_MATHS1_TO(long long, long long, llrint, __float2ll_rn(__a), __double2ll_rn(__a))
 __COURSE_MATHS1_TO(long, long, lround, llrintf(roundf(__a)), llrint(round(__a)))
 __COURSE_MATHS1_TO(long long, long long, llround, llrintf(roundf(__a)), llrint(round(__a)))
+__COURSE_MATHS1_TO(int, int, ilogb, __float2int_rn(logbf(__a)), __double2int_rn(logb(__a)))
 __COURSE_DEVICE float pow(float __a, int __b) { return powf(__a, __b); }
 
 __COURSE_DEVICE float fmaf(float __a, float __b, float __c) { return __fmaf_rn(__a, __b, __c); }
