@@ -26,6 +26,7 @@ def inventory(setup: Setup) -> dict[str, list[str]]:
         "Driver": _unique(map(_driver, setup.nodes)),
         "Toolkit": _unique(f"nvcc {dotted(n.toolkit)}" for n in setup.nodes if n.toolkit),
         "NVRTC": _unique(map(dotted, setup.nvrtcs)),
+        **({"clang": _unique([setup.clang.removeprefix("clang ")])} if setup.is_local else {}),
         "CuPy": [package for package in packages if package.startswith("cupy")],
         "Numba": [package for package in packages if package.startswith("numba")],
     }

@@ -73,6 +73,7 @@ def cubin(
     Symbols are named as in `build`. Raises `KernelError` as it does, and `CourseError` if no NVRTC
     suits. The result is kept on disk, unless it depends on headers of the user's own.
     """
+    choice.wanted()  # clang makes no cubins, but a mistyped choice is still worth saying
     return Cubin(
         **_compile("cubin", source, options, name_expressions, sm=sm, driver=driver_version)
     )

@@ -1,6 +1,7 @@
 """Which compiler makes the simulator's PTX. Machine code for a GPU always comes from NVRTC."""
 
 import os
+import platform
 import sys
 
 from autograder.findings import CourseError
@@ -29,4 +30,4 @@ def automatic() -> str:
 
 def nvrtc_has_a_wheel() -> bool:
     """As the markers in pyproject.toml have it."""
-    return sys.platform == "linux" or (sys.platform == "win32" and "AMD64" in sys.version)
+    return sys.platform == "linux" or (sys.platform == "win32" and platform.machine() == "AMD64")

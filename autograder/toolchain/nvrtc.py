@@ -3,13 +3,12 @@
 import ctypes
 import functools
 import hashlib
-import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from autograder.findings import CourseError
-from autograder.toolchain import installations, targets
+from autograder.toolchain import choice, installations, targets
 from autograder.toolchain.installations import Installation
 from autograder.toolchain.targets import Version
 
@@ -121,10 +120,11 @@ def available() -> Iterator[Nvrtc]:
         yield compiler
     if has_any:
         return
-    if sys.platform == "darwin":
+    if not failures and not choice.nvrtc_has_a_wheel():
         raise CourseError(
-            "NVIDIA ships no CUDA compiler for macOS, so CUDA C cannot be compiled on this "
-            "machine. Use Colab, or Linux in a virtual machine or container."
+            "This needs NVIDIA's compiler, and NVIDIA ships none for this system. Only it makes "
+            "machine code, so for registers, occupancy or a GPU, use Colab or Linux. Grading and "
+            "running on the simulator need only clang, which is used unless COURSE_COMPILER is set."
         )
     command = targets.install_nvrtc(targets.OLDEST_CUDA[0])
     if failures:

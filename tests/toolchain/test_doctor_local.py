@@ -34,14 +34,14 @@ def test_the_hosted_t4_breaks_nvcc_and_not_the_course(doctor):
     problems, report = doctor(toolkit="12.5")
     assert list(problems) == ["toolkit-newer-than-driver"]
     assert report["setup"]["GPU"] == ["Tesla T4 (sm_75)"]
-    assert [ability["works"] for ability in report["runs"]] == [True] * 3
+    assert [ability["works"] for ability in report["runs"]] == [True] * 4
     assert "a test kernel ran" in report["runs"][-1]["detail"]
 
 
 def test_having_no_gpu_is_no_problem(doctor):
     problems, report = doctor(gpus=(), init_error=100, variables={"CUDA_VISIBLE_DEVICES": "7"})
     assert problems == {}
-    assert [ability["works"] for ability in report["runs"]] == [True, True, False]
+    assert [ability["works"] for ability in report["runs"]] == [True, True, True, False]
     assert "CUDA_VISIBLE_DEVICES='7'" in report["runs"][-1]["detail"]
 
 
@@ -69,7 +69,7 @@ def test_a_cupy_that_raises_or_crashes_costs_only_a_child(doctor, body):
 def test_a_numba_that_does_not_load_is_not_said_to_work(doctor):
     problems, report = doctor(gpus=(), files={"numba.py": "raise ImportError('needs NumPy 2.1')"})
     assert "needs NumPy 2.1" in problems["numba-fails"]["message"]
-    assert [ability["works"] for ability in report["runs"]] == [True, False, False]
+    assert [ability["works"] for ability in report["runs"]] == [True, False, True, False]
 
 
 def test_a_gpu_that_no_compiler_suits_is_not_said_to_work(doctor):

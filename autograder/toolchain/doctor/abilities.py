@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from autograder.toolchain import targets
+from autograder.toolchain import clang, targets
 from autograder.toolchain.doctor import fixes
 from autograder.toolchain.doctor.problems import STOP_THE_GPU, Problem
 from autograder.toolchain.doctor.setup import Card, Setup
@@ -22,10 +22,13 @@ def find(setup: Setup, problems: Sequence[Problem]) -> Iterator[Ability]:
     obstacle = next((f"see {kind}" for kind in kinds if kind in general), None)
     if setup.is_local:
         compiles = "no-compiler" not in kinds
-        yield Ability("CUDA C on the simulator", compiles, "" if compiles else "see no-compiler")
+        how = _compiled_with(setup) if compiles else "see no-compiler"
+        yield Ability("CUDA C on the simulator", compiles, how)
         lack = "" if "numba" in setup.packages else "run `pip install numba`"
         lack = "see numba-fails" if "numba-fails" in kinds else lack
         yield Ability("Numba on the simulator", not lack, lack)
+        lack = setup.symptoms.get("clang-fails", "")
+        yield Ability("Whole programs on the simulator", not lack, _with_command(lack))
         if not setup.cards:
             absence = "there is none, which costs only the timings"
             if (value := setup.symptoms.get("hidden")) is not None:
@@ -37,6 +40,17 @@ def find(setup: Setup, problems: Sequence[Problem]) -> Iterator[Ability]:
         yield Ability(
             f"The course on {card}", *((False, obstacle) if obstacle else _on(card, setup))
         )
+
+
+def _compiled_with(setup: Setup) -> str:
+    if setup.compiler != setup.clang:
+        return f"with {setup.compiler}"
+    also = "" if setup.nvrtcs else ", and so does `course compile`"
+    return f"with {setup.compiler}. A few of NVIDIA's headers, such as CUB's, need NVRTC{also}"
+
+
+def _with_command(failure: str) -> str:
+    return failure.replace(": python -m pip", " `python -m pip") + "`" * (clang.INSTALL in failure)
 
 
 def _on(card: Card, setup: Setup) -> tuple[bool | None, str]:

@@ -1,10 +1,9 @@
 """The commands that mend a set-up, filled in with what is known of it."""
 
 import re
-import sys
 from collections.abc import Iterable, Sequence
 
-from autograder.toolchain import errors, targets
+from autograder.toolchain import choice, clang, errors, targets
 from autograder.toolchain.doctor.setup import Setup
 from autograder.toolchain.driver import NO_DRIVER
 from autograder.toolchain.targets import Version, dotted
@@ -120,10 +119,12 @@ def libraries(major: int, setup: Setup) -> str:
 
 
 def for_compiler(failure: str) -> str:
-    if "COURSE_COMPILER" in failure:
-        return "Run `unset COURSE_COMPILER`."
-    if sys.platform == "darwin":
-        return "Use Colab, or Linux in a container: `docker run -it python:3.13 bash`."
+    if "COURSE_COMPILER" in failure or (
+        choice.wanted() == choice.NVRTC and not choice.nvrtc_has_a_wheel()
+    ):
+        return "Remove COURSE_COMPILER from the environment, as with `unset COURSE_COMPILER`."
+    if "clang" in failure:
+        return f"Run `{clang.INSTALL} --force-reinstall`."
     return f"Run `{targets.install_nvrtc(targets.OLDEST_CUDA[0])} --force-reinstall`."
 
 

@@ -15,7 +15,7 @@ from typing import Any
 from autograder import toolchain
 from autograder.findings import CourseError, KernelError
 from autograder.isolation import ChildDied, Overrun, Worker
-from autograder.toolchain import driver, nvrtc
+from autograder.toolchain import clang, driver, nvrtc
 from autograder.toolchain.doctor import pasted
 from autograder.toolchain.doctor.setup import PACKAGES, Card, Node, Setup
 
@@ -41,7 +41,8 @@ def examine(run_test_kernel: Callable[[], object]) -> Setup:
             return None
 
         found = ask("driver", "driver-fails") or asdict(driver.Driver(None, (), 0))
-        nvrtcs = ask("nvrtcs", "compiler-fails") or []
+        nvrtcs = ask("nvrtcs", "nvrtc-fails") or []
+        clang_name = ask("clang", "clang-fails") or ""
         if found["gpus"] and any(name.startswith("cupy") for name in packages):
             has_cupy = True
             if major := ask("cupy", "cupy-fails"):
@@ -49,9 +50,9 @@ def examine(run_test_kernel: Callable[[], object]) -> Setup:
         if "numba" in packages:
             ask("numba", "numba-fails")
     try:
-        toolchain.build(_TRIAL_KERNEL)
+        compiler = toolchain.build(_TRIAL_KERNEL).compiler
     except (CourseError, KernelError) as error:
-        symptoms["compiler-fails"] = str(error)
+        compiler, symptoms["compiler-fails"] = "", str(error)
     if has_cupy and "cupy-fails" not in symptoms:
         try:
             run_test_kernel()
@@ -69,6 +70,8 @@ def examine(run_test_kernel: Callable[[], object]) -> Setup:
     return Setup(
         nodes=(node,),
         nvrtcs=tuple(dict.fromkeys(map(tuple, nvrtcs))),
+        clang=clang_name,
+        compiler=compiler,
         packages=packages,
         lists_all_packages=True,
         is_local=True,
@@ -82,6 +85,7 @@ def handle(question: str) -> Any:
     answers = {
         "driver": lambda: asdict(driver.probe()),
         "nvrtcs": lambda: [compiler.version for compiler in nvrtc.available()],
+        "clang": lambda: clang.require().name,
         "cupy": _import_cupy,
         "numba": _import_numba,
     }

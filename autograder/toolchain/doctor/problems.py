@@ -172,7 +172,7 @@ def _nvrtc(setup: Setup) -> Iterator[Problem]:
         yield Problem(
             "no-compiler", f"CUDA C does not compile. {detail}", fixes.for_compiler(detail)
         )
-    elif setup.nvrtcs and setup.is_local:
+    elif setup.is_local:
         for card in setup.cards:
             if card.sm and not fixes.nvrtc_for(card.sm, setup):
                 message = f"No NVRTC here builds code that this driver loads on {card}."

@@ -57,6 +57,8 @@ class Binary:
 class Setup:
     nodes: tuple[Node, ...] = (Node(),)
     nvrtcs: tuple[Version, ...] = ()
+    clang: str = ""  # its name and version
+    compiler: str = ""  # the same, of the one that answers are compiled with
     packages: Mapping[str, str] = field(default_factory=dict)  # name → version
     lists_all_packages: bool = False
     is_local: bool = False  # examined, not pasted
