@@ -11,8 +11,10 @@ from autograder.sandbox.environment import search_path
 from autograder.toolchain import installations
 
 OUR_CODE = Path(__file__).parent.parent
+# Not all of /usr: nbgrader's exchange is in /usr/local/share, and a checkout may be in /usr/src.
 _SYSTEM = (
-    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64"),
+    *(f"{top}/{name}" for top in ("", "/usr", "/usr/local") for name in ("bin", "lib", "lib64")),
+    *("/usr/libexec", "/usr/include", "/usr/share/zoneinfo", "/usr/share/fonts"),
     *("/etc/alternatives", "/etc/ld.so.cache", "/etc/localtime", "/etc/fonts"),
 )
 _IN_A_PREFIX = ("bin", "lib", "lib64", "pyvenv.cfg")  # a prefix may be a folder with other uses
@@ -28,7 +30,8 @@ def shown(is_for_gpu: bool = False) -> list[Path]:
         paths += [found.library.parent, found.library, *found.include_folders]
     paths += [folder for folder in search_path("LD_LIBRARY_PATH") if _has(folder, "*.so*")]
     if is_for_gpu:
-        paths += [Path("/sys"), *search_path("PYTHONPATH")]
+        paths += [Path("/sys"), Path("/usr/local/nvidia"), *Path("/usr/local").glob("cuda*")]
+        paths += search_path("PYTHONPATH")
     return [path.absolute() for path in dict.fromkeys(paths) if os.path.exists(path)]  # noqa: PTH110
 
 
@@ -81,6 +84,7 @@ def _ours_to_hide() -> Iterator[Path]:
     for prefix in {sys.prefix, sys.base_prefix, "/usr", "/usr/local"}:
         folders += Path(prefix).glob("lib*/python3*/*-packages")
     yield from (folder / "course" for folder in folders)
+    yield from (root / "exercises", root / "solutions")
     if home := os.environ.get("HOME"):
         yield Path(home)
 

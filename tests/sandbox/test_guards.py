@@ -32,9 +32,9 @@ def test_right_and_wrong_answers_get_the_marks_that_they_get_at_home():
 
 def test_no_file_of_the_course_the_checkout_or_the_user_is_seen(course_folder, tmp_path):
     (classmate := tmp_path / "classmate.cu").write_text(SECRET)  # not even named as hidden
-    paths = [course_folder / "seed", classmate, cache.folder()]
+    paths = [course_folder / "seed", classmate, "/usr/local/share", cache.folder()]
     paths += [ROOT / name for name in ("solutions", "exercises", "tests", "docs", ".git", "course")]
-    assert all(map(os.path.exists, paths[:2] + paths[3:7]))
+    assert all(map(os.path.exists, paths[:2] + paths[4:8]))
     code = f"found = [p[-20:] for p in {[*map(str, paths)]} if os.path.exists(p)]"
     assert found_by(code) == []
 
