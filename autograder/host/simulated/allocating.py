@@ -43,6 +43,7 @@ def _free(runtime: Runtime, address: int) -> Code | None:
             "free, and memory from new to delete."
         )
         raise Mistake("free of a host pointer", why)
+    runtime.excuse_if_reset(block.freed_on, Code.INVALID_VALUE)
     if block.freed_on is not None:
         why = f"frees {block.label}, which was already freed{words.on_line(block.freed_on)}."
         raise Mistake("double free", why)

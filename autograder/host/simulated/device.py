@@ -36,6 +36,7 @@ def _reset(runtime: Runtime) -> None:
         runtime.memory.free(block, runtime.line)
     for handle in runtime.handles.values():
         handle.destroyed_on = handle.destroyed_on or runtime.line
+    runtime.reset_lines.add(runtime.line)
     runtime.module.reset()
     runtime.last_errors.clear()
     runtime.fault, runtime.has_fault_shown = Code.SUCCESS, False
@@ -74,6 +75,8 @@ def _create(runtime: Runtime, result: int, flags: int = 0) -> None:
 
 @call("cudaStreamDestroy", "cudaEventDestroy")
 def _destroy(runtime: Runtime, number: int) -> None:
+    if number in runtime.handles:
+        runtime.excuse_if_reset(runtime.handles[number].destroyed_on, Code.INVALID_HANDLE)
     runtime.handle(_kind(runtime), number).destroyed_on = runtime.line
 
 

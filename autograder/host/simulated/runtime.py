@@ -11,7 +11,7 @@ from autograder.checks import words
 from autograder.findings import Finding
 from autograder.host.invocation import Invocation
 from autograder.host.simulated.child import Call, Child
-from autograder.host.simulated.errors import Code, Mistake
+from autograder.host.simulated.errors import Code, Failure, Mistake
 from autograder.host.simulated.line_table import LineTable
 from autograder.host.simulated.memory import Block, Memory
 from autograder.host.simulated.module import Module, Variable
@@ -70,6 +70,7 @@ class Runtime:
     has_fault_shown: bool = False
     unchecked_launches: dict[Any, tuple[str, Finding]] = field(default_factory=dict)
     printed: bytearray = field(default_factory=bytearray)  # by kernels, since the host last waited
+    reset_lines: set[int] = field(default_factory=set)  # of the calls of cudaDeviceReset
     lines_noted: set[int] = field(default_factory=set)
     launch_count: int = 0
     has_crashed: bool = False
@@ -128,6 +129,11 @@ class Runtime:
         else:
             return found
         raise Mistake(f"no such {kind}", why, Code.INVALID_HANDLE)
+
+    def excuse_if_reset(self, released_on: int | None, code: Code) -> None:
+        """Destructors often run after cudaDeviceReset. Their calls fail, and do no harm."""
+        if released_on in self.reset_lines:
+            raise Failure(code, f"the reset{words.on_line(released_on or 0)} has done that already")
 
     def block_of(self, variable: Variable) -> Block:
         block = self.module.block(variable)

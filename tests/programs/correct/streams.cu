@@ -95,5 +95,7 @@ int main() {
     assert(std::string("invalid configuration argument") == cudaGetErrorString(cudaGetLastError()));
     CHECK(cudaGetLastError());
     CHECK(cudaFreeHost(h));
+    CHECK(cudaDeviceReset());
+    assert(cudaFree(d) != cudaSuccess && cudaEventDestroy(stop) != cudaSuccess);
     puts("passed");
 }

@@ -118,7 +118,9 @@ static void on_signal(int number, siginfo_t* info, void* context) {
                         : number == SIGILL || number == SIGTRAP ? BAD_INSTRUCTION
                         : is_on_stack                          ? STACK_OVERFLOW
                                                                : BAD_ADDRESS;
-    if (!report_fault(fault, accessed, registers.instruction)) {
+    const Verdict verdict = report_fault(fault, accessed, registers.instruction);
+    if (verdict == MUST_END) _exit(128 + number);  // with no core file, and no crash reporter's window
+    if (verdict == NOT_REPORTED) {
         signal(number, SIG_DFL);
         raise(number);
     }

@@ -8,9 +8,10 @@
 typedef unsigned long long Word;
 enum { MOST_WORDS = 12, MOST_FRAMES = 32 };
 enum Fault { BAD_ADDRESS, STACK_OVERFLOW, ARITHMETIC, ABORT, BAD_INSTRUCTION };
+enum Verdict { MUST_END, GOES_ON, NOT_REPORTED };
 
-// `address` is that of the instruction, or 0. True if the program may go on.
-static bool report_fault(Fault fault, Word accessed, Word address);
+// `address` is that of the instruction, or 0.
+static Verdict report_fault(Fault fault, Word accessed, Word address);
 
 #ifdef _WIN32
 #include "windows.inc"
@@ -105,11 +106,11 @@ static Word exchange(const char* name, const Word* words, int count, Word first_
     return result;
 }
 
-static bool report_fault(Fault fault, Word accessed, Word address) {
-    if (is_calling || !has_channel()) return false;
+static Verdict report_fault(Fault fault, Word accessed, Word address) {
+    if (is_calling || !has_channel()) return NOT_REPORTED;
     const Word words[] = {(Word)fault, accessed};
     flush_unless_busy();
-    return exchange("fault", words, 2, address ? address + 1 : 0);
+    return (Verdict)exchange("fault", words, 2, address ? address + 1 : 0);
 }
 
 extern "C" int __course_call(const char* name, const Word* words, int count) {

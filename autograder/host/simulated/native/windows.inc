@@ -73,7 +73,7 @@ static LONG WINAPI on_exception(EXCEPTION_POINTERS* pointers) {
     default: return EXCEPTION_CONTINUE_SEARCH;
     }
     const Word accessed = fault == BAD_ADDRESS ? record->ExceptionInformation[1] : 0;
-    const bool goes_on = report_fault(fault, accessed, (Word)record->ExceptionAddress);
+    const bool goes_on = report_fault(fault, accessed, (Word)record->ExceptionAddress) == GOES_ON;
     return goes_on ? EXCEPTION_CONTINUE_EXECUTION : EXCEPTION_CONTINUE_SEARCH;
 }
 
