@@ -55,6 +55,7 @@ class CellView(View):
 
     def _show(self, view: RenderableType) -> None:
         time.sleep(_SETTLE_SECONDS)
+        sys.stdout.flush()
         super()._show(view)
 
     def _draw(self, line: str) -> None:

@@ -31,7 +31,7 @@ class View:
         self._shown = 0
         self._is_full = False
         console = Console(stderr=True, force_jupyter=False)
-        self._can_redraw = sys.stderr.isatty() and not (
+        self._can_redraw = bool(sys.stderr and sys.stderr.isatty()) and not (
             console.legacy_windows or console.is_dumb_terminal
         )
         self._drawn_at: float | None = None
@@ -84,7 +84,8 @@ class View:
     def _show(self, view: RenderableType) -> None:
         self._erase()
         with contextlib.suppress(OSError):
-            _terminal.show(view, to_stderr=True)
+            if sys.stderr:  # or else it would go to the program's stdout
+                _terminal.show(view, to_stderr=True)
 
     def _erase(self) -> None:
         if self._drawn_at is not None:
@@ -96,7 +97,8 @@ class View:
 
     def _write(self, text: str) -> None:
         with contextlib.suppress(OSError):
-            print(text, end="", file=sys.stderr, flush=True)
+            if sys.stderr:
+                print(text, end="", file=sys.stderr, flush=True)
 
 
 def _text_of(path: Path) -> str:
@@ -120,7 +122,8 @@ def _verdict(outcome: "Outcome") -> _summary.Marked:
 
 
 def _where(outcome: "Outcome") -> str:
-    if outcome.way is None or any(f.kind == "compile-error" for f in outcome.findings):
+    is_unbuilt = any(f.kind in ("compile-error", "bad-answer") for f in outcome.findings)
+    if outcome.way is None or (is_unbuilt and outcome.program_status is None):
         return ""
     if outcome.way.device == "gpu":
         return f" Ran on the {outcome.way.gpu}."

@@ -1,6 +1,7 @@
 import contextlib
 import json
 import os
+import signal
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,6 +15,7 @@ from autograder.host import nvcc_flags
 from course._commands.options import Device
 
 _OURS = ("--device", "--seed", "--max-steps", "--report")  # each takes a value
+_SOURCES = (".cu", ".cpp", ".cc", ".cxx", ".c")
 _LONGEST_REPORT_BYTES = 16 * limits.MIB
 
 
@@ -31,18 +33,31 @@ class Command(TyperCommand):
                 ours.append(word)
             elif word.startswith("-"):
                 options.append(nvcc_flags.one_word(word, words))
-            else:
+            elif not files:
                 files.append(word)
-        if files[1:]:
-            raise CourseError(
-                f"Unexpected argument {files[1]!r}. Name one file, and put the program's own "
-                f"arguments after --, as in `course run {files[0]} -- {files[1]}`."
-            )
+            elif word.lower().endswith(_SOURCES) and not files[0].lower().endswith(".py"):
+                if not os.path.isfile(word):  # noqa: PTH113 (which raises nothing)
+                    raise CourseError(f"Cannot read {word}: there is no such file.")
+                options.append(f"-include={word}")
+            else:
+                raise CourseError(_unexpected(word, args[args.index(word, 1) - 1], files[0]))
         ctx.obj = options, list(words)
         return super().parse_args(ctx, [*files, *ours])
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        return ["FILE [OPTIONS] [COMPILER OPTIONS] [-- ARGUMENTS]"]
+        return ["FILE... [OPTIONS] [COMPILER OPTIONS] [-- ARGUMENTS]"]
+
+
+def _unexpected(word: str, before: str, file: str) -> str:
+    if before.startswith("--") and "=" not in before:
+        return (
+            f"There is no option {before}: see `course run --help`. If it is for the program, put "
+            "it after --; if for nvcc, join it to its value with =."
+        )
+    return (
+        f"Unexpected argument {word!r}. Put the program's own arguments after --, as in "
+        f"`course run {file} -- {word}`."
+    )
 
 
 def run(
@@ -63,12 +78,14 @@ def run(
 ) -> None:
     """Run a whole CUDA program, or a CuPy or Numba script, with or without a GPU.
 
-    Compiler options are spelled as for nvcc, such as -DTILE=32 or -I include.
+    Compiler options are spelled as for nvcc, such as -DTILE=32 or -I include. Several
+    source files are compiled as one.
     """
     from autograder.host.invocation import Invocation
     from course import _running, _running_view
 
     options, arguments = context.obj
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that we end the program too
     if report:
         _require_replaceable(report, file)
     invocation = Invocation(file, arguments, options, _running.seed_or_fresh(seed), max_steps)

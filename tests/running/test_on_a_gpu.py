@@ -22,20 +22,20 @@ needs_nvcc = pytest.mark.skipif(
 )
 real_card = pytest.mark.skipif(not driver.probe().gpus, reason="no GPU")
 
-HEADER = """\
-__global__ void fine(int* x) {}
-inline void from_a_header() { fine<<<0, 1>>>(nullptr); }
+OTHER = """\
+#include "fine.h"
+inline void from_another_file() { fine<<<0, 1>>>(nullptr); }
 """
 FAILING = """\
 #include <cstdio>
-#include "launch.h"
+#include "fine.h"
 __global__ void faulty(int* x) { *x = 1; }
 int main(int argc, char** argv) {
     int* x = nullptr;
     for (int i = 0; i < 3; ++i) fine<<<1, dim3(64, 64)>>>(x);
     printf("%s %d %d\\n", argv[1], N, cudaGetLastError() != cudaSuccess);
     fine<<<1, 1, 400000>>>(x);
-    from_a_header();
+    from_another_file();
     void* values[] = {&x};
     cudaLaunchKernel((void*)fine, 1, 2000, values);
     fine<<<1, 32>>>(x);
@@ -71,14 +71,15 @@ def machine(**changes):
 
 
 def check_every_failure_is_reported(folder, *options, env=None):
-    (folder / "launch.h").write_text(HEADER, encoding="utf-16")
-    options = (*options, "-DN=4", "-arch", "sm_35", "--", "hello")
+    (folder / "fine.h").write_text("#pragma once\n__global__ void fine(int*) {}", encoding="utf-16")
+    (folder / "other.cu").write_text(OTHER)
+    options = ("other.cu", *options, "-DN=4", "-arch", "sm_35", "--", "hello")
     done, report = run(folder, "it's $a, \u00e9.cu", FAILING, *options, env=env, encoding="utf-16")
     assert (done.returncode, done.stdout, report["device"]) == (1, "hello 4 1\n", "gpu")
     assert {(f["kind"], f["file"], *f["lines"]) for f in report["findings"]} == {
         ("bad-launch", None, line_of(FAILING, "dim3(64, 64)")),
         ("bad-launch", None, line_of(FAILING, "400000")),
-        ("bad-launch", "launch.h", 2),
+        ("bad-launch", "other.cu", 2),
         ("bad-launch", None, line_of(FAILING, "cudaLaunchKernel")),
         ("out-of-bounds", None, line_of(FAILING, "faulty<<<")),
     }

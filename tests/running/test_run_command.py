@@ -17,7 +17,7 @@ from course import _running, _running_view
 
 HELLO = """\
 #include <stdio.h>
-__global__ void hello() { printf("thread %d\\n", threadIdx.x); }
+__global__ void hello();
 int main(int argc, char** argv) {
     hello<<<1, THREADS>>>();
     cudaDeviceSynchronize();
@@ -25,6 +25,7 @@ int main(int argc, char** argv) {
     return 3;
 }
 """
+KERNEL = '#include <stdio.h>\n__global__ void hello() { printf("thread %d\\n", threadIdx.x); }'
 ENDLESS = "import time\nwhile True:\n    print('still here', flush=True)\n    time.sleep(0.01)\n"
 COMMAND = [sys.executable, "-m", "course", "run", "--device", "sim"]
 posix = pytest.mark.skipif(os.name != "posix", reason="sends a signal")
@@ -37,7 +38,8 @@ def run(folder, *arguments):
 def test_an_oddly_saved_program_gets_its_options_and_arguments_and_a_seed_that_repeats(tmp_path):
     name = "it's [bold] \u00e9 (1).CU"
     (tmp_path / name).write_bytes(HELLO.replace("\n", "\r\n").encode("utf-16"))
-    rest = ["-D", "THREADS=96", "-arch", "sm_75", "-o", "x", "--", "--seed", "a b", ""]
+    (tmp_path / "kernel.cu").write_text(KERNEL)
+    rest = ["kernel.cu", "-D", "THREADS=96", "-arch", "sm_75", "-o", "x", "--", "--seed", "a b", ""]
     done = run(tmp_path, "--report=out/r.json", name, *rest)
     report = json.loads((tmp_path / "out/r.json").read_text())
     assert done.returncode == report["exit_status"] == report["program_status"] == 3
@@ -51,8 +53,10 @@ def test_an_oddly_saved_program_gets_its_options_and_arguments_and_a_seed_that_r
     ("arguments", "status", "words"),
     [
         (["missing.cu"], 2, "Cannot read missing.cu"),
+        (["p.cu", "other.cu"], 2, "Cannot read other.cu"),
         (["."], 2, "not a file"),
         (["p.py", "7"], 2, "p.py -- 7"),
+        (["p.cu", "--sed", "7"], 2, "no option --sed"),
         (["p.py", "-v"], 2, "after --"),
         (["n.ipynb"], 2, "%%cuda cell"),
         (["p.cu", "-I"], 2, "-I needs a value"),
@@ -133,14 +137,22 @@ def start_endless(folder, **streams):
 
 
 @posix
-def test_ctrl_c_ends_the_program_and_still_writes_the_report(tmp_path):
+@pytest.mark.parametrize("how", ["Ctrl-C", "kill"])
+def test_an_interruption_ends_the_program_and_still_writes_the_report(tmp_path, how):
     with start_endless(tmp_path, stderr=subprocess.PIPE, start_new_session=True) as started:
         children = psutil.Process(started.pid).children(recursive=True)
-        os.killpg(started.pid, signal.SIGINT)
+        os.killpg(started.pid, signal.SIGINT) if how == "Ctrl-C" else started.terminate()
         said = started.communicate(timeout=60)[1].decode()
     assert started.returncode == 130 and "interrupted" in said and "autograder" not in said
     assert json.loads((tmp_path / "r.json").read_text())["program_status"] is None
     assert not any(child.is_running() for child in children)
+
+
+@posix
+def test_with_stderr_closed_stdout_is_still_the_programs_alone(tmp_path):
+    (tmp_path / "p.py").write_text("print('mine')")
+    command = ["sh", "-c", '"$@" 2>&-', "sh", *COMMAND, "p.py"]
+    assert subprocess.check_output(command, cwd=tmp_path) == b"mine\n"
 
 
 def test_a_reader_that_leaves_early_ends_the_run_and_costs_no_report(tmp_path):

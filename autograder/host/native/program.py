@@ -28,15 +28,19 @@ def run(compiler: nvcc.Nvcc, invocation: Invocation) -> int:
     asked = [option for option in invocation.options if option.startswith(nvcc_flags.TARGETS)]
     if asked and not re.search(rf"native|_{compiler.sms[0]}[af]?\b", " ".join(asked)):
         invocation.on_note(f"{asked[0]} has no effect: this GPU is sm_{compiler.sms[0]}.")
+    # The user's own files are cleaned and placed like headers; nvcc finds the rest.
+    included = {o: o.partition("=")[2] for o in invocation.options if o.startswith("-include=")}
+    own = [name for name in included.values() if os.path.isfile(name)]  # noqa: PTH113 (never raises)
+    options = [option for option in invocation.options if included.get(option) not in own]
     with tempfile.TemporaryDirectory(prefix="course-", ignore_cleanup_errors=True) as scratch:
-        files = Sources(invocation.path, Options(), Path(scratch))
+        files = Sources(invocation.path, Options(first_includes=own), Path(scratch))
         source, executable = Path(scratch, "program.cu"), Path(scratch, "program")
-        source.write_text(files.for_host(), encoding="utf-8")
-        said = compiler.build(source, invocation.options, executable)
+        source.write_text(files.preamble("host") + files.for_host(), encoding="utf-8")
+        said = compiler.build(source, options, executable)
         if said.status or not executable.exists():
             raise KernelError(*map(files.placed, _failures(said, files)))
-        if said.text.strip():
-            invocation.on_note(f"nvcc says:\n{said.text.strip()}")
+        if warnings := said.text.replace(str(invocation.path), invocation.path.name).strip():
+            invocation.on_note(f"nvcc says:\n{warnings}")
 
         def on_failed_launch(fields: Any) -> None:
             invocation.on_finding(files.placed(launches.finding(fields, executable, files)))
