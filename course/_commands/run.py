@@ -23,7 +23,8 @@ class Command(TyperCommand):
     """Sets aside the compiler's options and the program's arguments, which are not ours to read."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
-        words, ours, files, options = iter(args), [], [], []
+        words, ours, options = iter(args), [], []
+        files: list[str] = []
         for word in words:
             if word == "--":
                 break
