@@ -1,6 +1,7 @@
 """Has clang compile device code as NVRTC would: with its options, and with no host's headers."""
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -10,8 +11,10 @@ from autograder.toolchain import Build, clang, clang_build, clang_gaps, clang_lo
 _OWN_HEADERS = clang.HEADERS.parent / "clang_answers"
 _BUILT_IN = "builtin_types.h device_atomic_functions.h driver_types.h host_defines.h \
 math_functions.h vector_functions.h vector_types.h"  # NVIDIA's, whose contents course_cuda.h has
+# Only the sizes of types come from it. As under NVRTC, a long has 32 bits on Windows alone.
+_HOST = "x86_64-w64-windows-gnu" if sys.platform == "win32" else "x86_64-unknown-linux-gnu"
 _FLAGS = (
-    "--target=x86_64-unknown-linux-gnu",  # only for the sizes of types, which so never vary
+    f"--target={_HOST}",
     *("-nostdinc", "-D__COURSE_ANSWER__", "-isystem", str(_OWN_HEADERS)),
     *("-include", str(_OWN_HEADERS / "course_answer.h")),
     *(

@@ -8,7 +8,9 @@ import itertools
 import re
 
 _FUNCTION = re.compile(r"(?ms)^define .*?^\}$")
-_ARRAY_OR_STRUCT = re.compile(r'(?m)^  %(\d+) = alloca (?=\[|%"?(?:struct|class|union)\.)(.*)$')
+_LOCAL = re.compile(r"(?m)^  %(\d+) = alloca (.*)$")
+_DESCRIBED = re.compile(r"(?<=#dbg_declare\(ptr %)\d+(?=,)")
+_ACCESSED = re.compile(r", ptr %\d+, align")  # by a load or a store
 _POINTER = r"(ptr(?: addrspace\(\d\))?) (?:\w+ )*?align (\d+) (.+?)"
 _COPY = re.compile(
     rf"(?m)^  call void @llvm\.memcpy[\w.]+\({_POINTER}, {_POINTER}, i64 (\d+), i1 false\)"
@@ -24,20 +26,26 @@ _VECTOR_BYTES, _MOST_VECTORS = 16, 8
 
 
 def with_opaque_locals(ir: str) -> str:
-    """Hides where each local array and struct lies, so that `a[4]` stays an access to `a`.
+    """Hides where each local lies whose address is used, so that `a[4]` stays an access to `a`.
 
-    Otherwise it becomes a plain access to whichever variable comes next.
+    Otherwise it becomes a plain access to whichever variable comes next. The address goes through
+    `mov.s64`, which no compiler emits, and by which the simulator knows it.
     """
 
     def edit(function: re.Match[str]) -> str:
-        hidden = {number for number, _ in _ARRAY_OR_STRUCT.findall(function[0])}
-        text = _ARRAY_OR_STRUCT.sub(
-            r'  %slot.\1 = alloca \2\n  %\1 = call ptr asm "mov.b64 $0, $1;", "=l,l"(ptr %slot.\1)',
-            function[0],
-        )
-        return re.sub(
-            r"(?<=#dbg_declare\(ptr %)\d+(?=,)", lambda m: "slot." * (m[0] in hidden) + m[0], text
-        )
+        rest = _ACCESSED.sub("", _DESCRIBED.sub("", function[0]))
+        used = set(re.findall(r"%(\d+)\b(?! = )", rest))
+        used |= {number for number, type in _LOCAL.findall(rest) if type[0] in "[%{<"}
+        hidden = used & {number for number, _ in _LOCAL.findall(rest)}
+
+        def hide(local: re.Match[str]) -> str:
+            number, type = local.groups()
+            move = f'call ptr asm "mov.s64 $0, $1;", "=l,l"(ptr %slot.{number})'
+            hiding = f"  %slot.{number} = alloca {type}\n  %{number} = {move}"
+            return hiding if number in hidden else local[0]
+
+        text = _LOCAL.sub(hide, function[0])
+        return _DESCRIBED.sub(lambda local: "slot." * (local[0] in hidden) + local[0], text)
 
     return _FUNCTION.sub(edit, ir)
 

@@ -46,14 +46,17 @@ def find_scalars(
 def _uses(function: Function) -> tuple[dict[int, list[tuple[int, bool]]], set[int]]:
     """By offset, the bits of each access and if it must be whole; and the addresses taken."""
     accesses, taken = defaultdict(list), set()
+    # What `clang_ir` hides is reached through that address alone, so it is no neighbour's concern.
+    moves = (i for i in function.instructions() if (i.opcode, *i.modifiers) == ("mov", "s64"))
+    hidden = {operand for move in moves for operand in move.operands[1:]}
     for instruction in function.instructions():
         opcode, modifiers, operands = (
             instruction.opcode,
             instruction.modifiers,
             instruction.operands,
         )
-        if operands and _is_stack(operands[0]):
-            continue  # the prologue
+        if operands and (_is_stack(operands[0]) or operands[0] in hidden):
+            continue
         for operand in operands:
             if isinstance(operand, Address) and _is_stack(operand.base):
                 bits = TYPE_BITS.get(modifiers[-1], 0) if modifiers else 0
