@@ -2,6 +2,7 @@
 
 import enum
 import signal
+import sys
 
 from autograder.checks import words
 from autograder.findings import Finding
@@ -65,7 +66,7 @@ def of_status(status: int) -> Finding | None:
     """For a death that the runtime had no chance to report."""
     if status in _WINDOWS_EXCEPTIONS:
         cause = f"exception {status:#x}"
-    elif status < 0 and -status != signal.SIGPIPE:  # which only means that a reader has had enough
+    elif sys.platform != "win32" and status < 0 and -status != signal.SIGPIPE:  # a reader has left
         cause = f"signal {-status} ({signal.strsignal(-status)})"
         cause += ", as happens when memory runs out" if -status == signal.SIGKILL else ""
     else:
