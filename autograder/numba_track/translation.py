@@ -109,6 +109,10 @@ class _Module:
         self.__translation.bind(vars(self), name, getattr(self.__module, name))
         return vars(self)[name]
 
+    def __call__(self, *arguments: Any, **named: Any) -> Any:
+        """In a script, all that we lack is a module, which says so when it is called."""
+        return self.__module(*arguments, **named)  # type: ignore[operator]
+
 
 def _converting(function: FunctionType, jitted: Jitted) -> Callable[..., Any]:
     """A device function's signature converts its numbers, on the way in and out."""

@@ -12,13 +12,14 @@ from autograder import limits
 from autograder.host.script import memory, places, session
 
 NAME = "Simulated GPU"
-CUDA_VERSION = 12_000
+CUDA_RELEASE, CUDA_VERSION = (12, 0), 12_000
 TOTAL_BYTES = 15 * limits.GIB
 # It is the device that whole programs see: each field of cudaDeviceProp, its attribute and value.
 _HEADER = Path(__file__).parent.parent / "simulated/include/course_runtime/device.h"
-_ROWS = re.findall(r"X\(([\w\[\]]+), (\w+), \d+, (\d+)\)", _HEADER.read_text(encoding="utf-8"))
-PROPERTIES = {field: int(value) for field, _, value in _ROWS if "[" not in field}
-ATTRIBUTES = {attribute: int(value) for _, attribute, value in _ROWS}
+_ROWS = re.findall(r"X\(([\w\[\]]+), (\w+), (\d+), (\d+)\)", _HEADER.read_text(encoding="utf-8"))
+PROPERTIES = {field: int(value) for field, _, _, value in _ROWS if "[" not in field}
+ATTRIBUTES = {attribute: int(value) for _, attribute, _, value in _ROWS}
+ATTRIBUTE_NUMBERS = {attribute: int(number) for _, attribute, number, _ in _ROWS}
 COMPUTE_CAPABILITY = PROPERTIES["major"], PROPERTIES["minor"]
 SM = 10 * PROPERTIES["major"] + PROPERTIES["minor"]
 _TIMERS = re.compile(r"\b(perf_counter|timeit|default_timer|monotonic)|\b(time|now)(_ns)?\(\)")

@@ -7,11 +7,11 @@ import numpy as np
 
 from autograder.host.script import card
 from autograder.host.script.for_cupy import devices, functions, kernels, pointers, profiling, random
-from autograder.host.script.for_cupy.arrays import call, unwrap
+from autograder.host.script.for_cupy.arrays import call, ndarray, unwrap
 from autograder.host.script.imports import contents
 
 _LACKING = """ElementwiseKernel ReductionKernel vectorize poly1d piecewise from_dlpack fromDlpack
-cublas cusolver cusparse cudnn cutensor polynomial sparse array_api lib exceptions typing who
+cublas cusolver cusparse cudnn cutensor polynomial sparse array_api who
 DataSource asfarray byte_bounds in1d msort"""
 _POOL, _PINNED_POOL = pointers.MemoryPool(), pointers.PinnedMemoryPool()
 
@@ -34,7 +34,8 @@ _STREAMS = {
     "get_current_stream": devices.get_current_stream,
     "get_elapsed_time": devices.get_elapsed_time,
 }
-_DEVICES = {"Device": devices.Device, "get_device_id": lambda: 0}
+_DEVICES: dict[str, Any] = {"Device": devices.Device, "get_device_id": lambda: 0}
+_CAPABILITY = {"get_compute_capability": lambda: str(card.SM)}
 _MEMORY = {
     **dict.fromkeys(("alloc", "malloc_managed", "malloc_async"), pointers.alloc),
     **dict.fromkeys(("Memory", "ManagedMemory", "BaseMemory"), pointers.Memory),
@@ -60,6 +61,8 @@ _CUPY = {
     "show_config": _show_config,
     "get_default_memory_pool": lambda: _POOL,
     "get_default_pinned_memory_pool": lambda: _PINNED_POOL,
+    "_default_memory_pool": _POOL,  # private, but much used
+    "_default_pinned_memory_pool": _PINNED_POOL,
     "memoize": _memoize,
     "clear_memo": card.do_nothing,
 }
@@ -70,6 +73,7 @@ _CUDA = {
     **_PINNED,
     "is_available": lambda: True,
     "get_local_runtime_version": lambda: card.CUDA_VERSION,
+    **dict.fromkeys(("get_cuda_path", "get_nvcc_path"), lambda: None),
     "profile": card.unchanged,
 }
 _CUPYX = {
@@ -84,6 +88,11 @@ _PROFILER = {
     "benchmark": profiling.benchmark,
     **dict.fromkeys(("profile", "time_range"), card.unchanged),
 }
+_EXCEPTIONS = {name: getattr(np.exceptions, name) for name in np.exceptions.__all__}
+_STRIDE_TRICKS = {
+    name: functions.on_device(getattr(np.lib.stride_tricks, name))
+    for name in ("as_strided", "sliding_window_view")
+}
 _NVTX = dict.fromkeys(("Mark", "RangePush", "RangePop", "RangePushC"), card.do_nothing)
 
 MODULES: dict[str, dict[str, Any]] = {
@@ -91,15 +100,20 @@ MODULES: dict[str, dict[str, Any]] = {
     **contents("cupy.random", random.NAMES, ""),
     **contents("cupy.linalg", {**functions.LINALG, "LinAlgError": np.linalg.LinAlgError}, ""),
     **contents("cupy.fft", functions.FFT, "config"),
+    **contents("cupy.typing", dict.fromkeys(("NDArray", "ArrayLike", "DTypeLike"), ndarray), ""),
+    **contents("cupy.exceptions", _EXCEPTIONS, ""),
+    **contents("cupy.lib", {}),
+    **contents("cupy.lib.stride_tricks", _STRIDE_TRICKS, ""),
     **contents("cupy.testing", functions.TESTING),
     **contents("cupy.cuda", _CUDA),
     **contents("cupy.cuda.runtime", devices.RUNTIME),
-    **contents("cupy.cuda.device", _DEVICES),
+    **contents("cupy.cuda.device", _DEVICES | _CAPABILITY),
     **contents("cupy.cuda.stream", _STREAMS),
     **contents("cupy.cuda.memory", _MEMORY),
     **contents("cupy.cuda.pinned_memory", _PINNED),
     **contents("cupy.cuda.compiler", {"CompileException": kernels.CompileException}),
     **contents("cupy.cuda.driver", {"CUDADriverError": kernels.CUDADriverError}),
+    **contents("cupy.cuda.nvrtc", {"getVersion": lambda: card.CUDA_RELEASE}),
     **contents("cupy.cuda.nvtx", _NVTX),
     **contents("cupy.cuda.profiler", dict.fromkeys(("start", "stop"), card.do_nothing)),
     **contents("cupyx", _CUPYX),

@@ -152,14 +152,14 @@ def _properties(device: int) -> dict[str, Any]:
 
 
 def _attribute(attrib: Any, device: int) -> int:
-    """Our constants for the attributes are their names."""
-    if attrib not in card.ATTRIBUTES:
-        session.refuse(f"the device attribute {getattr(attrib, '__name__', attrib)}")
-    return _of(device, card.ATTRIBUTES[attrib])
+    for name, number in card.ATTRIBUTE_NUMBERS.items():
+        if number == attrib:
+            return _of(device, card.ATTRIBUTES[name])
+    session.refuse(f"the device attribute {getattr(attrib, '__name__', attrib)}")
 
 
 RUNTIME = {
-    **{f"cudaDevAttr{name}": name for name in card.ATTRIBUTES},
+    **{f"cudaDevAttr{name}": number for name, number in card.ATTRIBUTE_NUMBERS.items()},
     **dict.fromkeys(("deviceSynchronize", "streamSynchronize", "memAdvise"), card.do_nothing),
     **dict.fromkeys(("profilerStart", "profilerStop", "memPrefetchAsync"), card.do_nothing),
     **dict.fromkeys(("runtimeGetVersion", "driverGetVersion"), lambda: card.CUDA_VERSION),

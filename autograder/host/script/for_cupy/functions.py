@@ -1,5 +1,6 @@
 """The NumPy-like functions of `cupy`, `cupy.linalg`, `cupy.fft` and `cupy.testing`."""
 
+import contextlib
 import functools
 from collections.abc import Callable
 from types import ModuleType
@@ -104,6 +105,19 @@ def copyto(dst: Any, src: Any, *arguments: Any, **named: Any) -> None:
     call(np.copyto, dst, unwrap(src), *arguments, **named)
 
 
+def load(file: Any, *arguments: Any, **named: Any) -> Any:
+    loaded = np.load(file, *arguments, **named)
+    return asarray(loaded) if isinstance(loaded, np.ndarray) else _Archive(loaded)
+
+
+class _Archive(dict[str, ndarray], contextlib.AbstractContextManager["_Archive"]):
+    def __init__(self, archive: Any) -> None:
+        with archive:
+            super().__init__({name: asarray(data) for name, data in archive.items()})
+
+    close = __exit__ = card.do_nothing
+
+
 def get_array_module(*given: Any) -> ModuleType | None:
     return imports.stand_in("cupy") if any(isinstance(a, ndarray) for a in given) else np
 
@@ -179,7 +193,7 @@ def _top_level() -> dict[str, Any]:
         if not (name.startswith("_") or name in lacking or isinstance(value, ModuleType))
     }
     own = (array, asarray, asnumpy, empty, empty_like, fromfunction, apply_along_axis, fuse)
-    names |= {f.__name__: f for f in (*own, copyto, get_array_module, ndarray, ufunc)}
+    names |= {f.__name__: f for f in (*own, copyto, load, get_array_module, ndarray, ufunc)}
     names |= {alias: names[name] for alias, name in _ALIASES.items() if name in names}
     return names | {"asanyarray": asarray, "AxisError": np.exceptions.AxisError}
 

@@ -8,11 +8,12 @@ import numpy as np
 from autograder.devices.arguments import Array
 from autograder.findings import Finding
 from autograder.host.script import card, memory, session
+from autograder.host.script.for_cupy import devices
 from autograder.native import address_of
 
 
 class Memory(memory.DeviceArray):
-    device_id = 0
+    device, device_id = devices.Device(0), 0
 
     def __init__(self, size: int) -> None:
         self._data = memory.fresh(size, np.uint8)
@@ -22,7 +23,7 @@ class Memory(memory.DeviceArray):
 
 
 class MemoryPointer:
-    device_id = 0
+    device, device_id = devices.Device(0), 0
 
     def __init__(self, mem: Memory, offset: int) -> None:
         self.mem, self._offset = mem, offset

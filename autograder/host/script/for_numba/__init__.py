@@ -35,7 +35,7 @@ _ARRAYS = {
     **dict.fromkeys(("ManagedNDArray", "MappedNDArray"), arrays.ManagedNDArray),
     "is_cuda_ndarray": lambda obj: isinstance(obj, arrays.DeviceNDArray | arrays.ManagedNDArray),
 }
-_RUNTIME = {"get_version": lambda: (card.CUDA_VERSION // 1000, card.CUDA_VERSION % 1000 // 10)}
+_RUNTIME = {"get_version": lambda: card.CUDA_RELEASE}
 _CUDA = {
     **intrinsics.NAMES,
     "jit": kernels.jit,

@@ -35,6 +35,7 @@ class Ufunc:
         card.note_timers()
         given = (*given, *(out if isinstance(out, tuple) else [] if out is None else [out]))
         values = [a._data if isinstance(a, DeviceArray) else a for a in given]
+        values = [v.item() if isinstance(v, np.generic) else v for v in values]  # to suit any type
         with np.errstate(all="ignore"):
             results = self._on_cpu(*values)
         if outputs := given[self._on_cpu.nin :]:
