@@ -72,7 +72,7 @@ class ArraySpace:
 
 
 def as_bytes(array: Array) -> Array:
-    return np.asarray(array).reshape(-1).view(np.uint8)
+    return np.asarray(array).ravel("K").view(np.uint8)
 
 
 def copied(buffers: Sequence[Buffer]) -> list[Buffer]:

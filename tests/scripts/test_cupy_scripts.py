@@ -120,6 +120,7 @@ def test_a_launch_that_cannot_run_is_a_finding_and_an_exception(tmp_path):
             lambda: k((1,), (1,), (x, 1.0)),  # !bad-argument
             lambda: k((1,), (1,), (x, x.sum())),  # !bad-argument
             lambda: k((1,), (1,), (x[::2], one)),  # !bad-argument
+            lambda: k((1,), (1,), (x.reshape(2, 2).T, one)),  # !bad-argument
             lambda: k(1, 1, (x, one)),  # !bad-launch
             lambda: k((1,), (2048,), (x, one)),  # !bad-launch
             lambda: k((1,), (1,), (x, -one)),
@@ -140,7 +141,7 @@ def test_a_launch_that_cannot_run_is_a_finding_and_an_exception(tmp_path):
         '''
     ran = run_script(tmp_path, source)
     assert ran.found == ran.marked
-    assert len(ran.stdout.split()) == 9 and (ran.status, ran.stderr) == (1, "")
+    assert len(ran.stdout.split()) == 10 and (ran.status, ran.stderr) == (1, "")
     assert "NumPy array" in ran.findings[0].message
 
 

@@ -6,10 +6,13 @@ They keep arrays in NumPy, launch on the simulators, and tell the `session` what
 
 import contextlib
 import json
+import math
 import os
 import subprocess
 import sys
 import tempfile
+import time
+from collections.abc import Callable
 from pathlib import Path
 
 from autograder.findings import CourseError, findings_from
@@ -27,7 +30,7 @@ _START = (
 def run(invocation: Invocation) -> int:
     """The script's exit status. Raises `CourseError` if we or the machine failed it."""
     failures: list[str] = []
-    handlers = {
+    handlers: dict[str, Callable[..., None]] = {
         "finding": lambda fields: invocation.on_finding(*findings_from([fields])),
         "note": invocation.on_note,
         "progress": invocation.on_progress,
@@ -36,15 +39,18 @@ def run(invocation: Invocation) -> int:
     with tempfile.TemporaryDirectory(prefix="course-", ignore_cleanup_errors=True) as folder:
         channel = Channel.create(Path(folder))
         child = _start(invocation, folder)
-        try:
-            while child.returncode is None:
+
+        def serve(deadline: float) -> None:
+            while child.returncode is None and time.monotonic() < deadline:
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     child.wait(POLL_SECONDS)
                 for kind, *values in channel.receive():
-                    handlers[kind](*values)  # type: ignore[operator]
+                    handlers[kind](*values)
+
+        try:
+            serve(math.inf)
         except KeyboardInterrupt:
-            with contextlib.suppress(subprocess.TimeoutExpired):
-                child.wait(_GRACE_SECONDS)
+            serve(time.monotonic() + _GRACE_SECONDS)
             raise
         finally:
             child.kill()

@@ -9,6 +9,7 @@ import json
 import linecache
 import multiprocessing.spawn
 import os
+import shutil
 import signal
 import sys
 import time
@@ -99,15 +100,16 @@ def _take_part(fields: dict[str, Any]) -> _Settings:
     imports.install()
     prepare = multiprocessing.spawn.get_preparation_data
     multiprocessing.spawn.get_preparation_data = lambda name: prepare(name) | {"course": settings}
-    _thread.start_new_thread(_end_with, (settings.parent,))  # unseen by `threading`
+    _thread.start_new_thread(_end_with_the_parent, (settings,))  # unseen by `threading`
     return settings
 
 
-def _end_with(parent: int) -> None:
+def _end_with_the_parent(settings: _Settings) -> None:
     with contextlib.suppress(psutil.NoSuchProcess):
-        process = psutil.Process(parent)
+        process = psutil.Process(settings.parent)
         while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
             time.sleep(_WATCH_SECONDS)
+    shutil.rmtree(settings.folder, ignore_errors=True)
     os._exit(1)
 
 

@@ -12,7 +12,7 @@ import numpy as np
 from autograder import limits
 from autograder.checks import words
 from autograder.devices.arguments import Array
-from autograder.devices.arrays import ArraySpace, Defined, Pointer
+from autograder.devices.arrays import ArraySpace, Defined, Pointer, as_bytes
 from autograder.host.script import places, session
 from autograder.native import address_of
 from autograder.ptx.declarations import CType
@@ -79,7 +79,7 @@ def offset_of(data: Array) -> int:
 
 def all_bytes(data: Array) -> Array:
     """Of the allocation that `data` lies in."""
-    return owner_of(data).ravel("K").view(np.uint8)
+    return as_bytes(owner_of(data))
 
 
 def written_bytes(data: Array) -> Defined | None:
@@ -126,8 +126,6 @@ def address(data: Array) -> int:
     """Its address in a kernel. Writes by way of an address are not followed."""
     stop_watching(data)
     owner = owner_of(data)
-    if not owner.flags.c_contiguous:
-        session.refuse("the address of an array that is not in row order")
     element = CType("float" if owner.dtype.kind == "f" else "int", owner.dtype.name, owner.itemsize)
     [buffer] = SPACE.map([Pointer(owner, "array", element)], [])
     return buffer.region.start + offset_of(data)

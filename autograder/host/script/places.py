@@ -14,6 +14,7 @@ from typing import NamedTuple
 from autograder.findings import Finding
 
 _OURS = tuple(Path(__file__).parents[3] / package for package in ("autograder", "course"))
+KERNELS = "<kernels>"  # the file of all Python that runs as a GPU's threads
 _LINE = re.compile(r"(?<!, )\bline (\d+)")  # "(tile.h, line 3)" counts in a header
 
 
@@ -27,7 +28,7 @@ Locate = Callable[[Place], tuple[str | None, int]]  # to `Finding.file`, and the
 
 @functools.cache
 def is_ours(file: str) -> bool:
-    return any(Path(file).is_relative_to(package) for package in _OURS)
+    return file == KERNELS or any(Path(file).is_relative_to(package) for package in _OURS)
 
 
 @functools.cache

@@ -44,7 +44,8 @@ __global__ void turn(const complex<float>* z, complex<float>* out, float a) {
 """
 module = cp.RawModule(
     code=SOURCE,
-    options=("-std=c++14", f"-DTILE={TILE}"),
+    options=("-std=c++14", "-D", f"TILE={TILE}", "-O3"),
+    backend="nvcc",
     name_expressions=["scale<float>", "scale<double>"],
 )
 
@@ -53,6 +54,10 @@ c = cp.empty_like(a)
 matmul = module.get_function("matmul")
 matmul((16 // TILE, np.ceil(16 / TILE)), (TILE, TILE), (a, b, c, 16))
 cp.testing.assert_allclose(c, a @ b, rtol=1e-5)
+matmul((2, 2), (TILE, TILE), (2 * a.T, b[:, cp.arange(16)], c, 16))
+cp.testing.assert_allclose(c, 2 * a.T @ b, rtol=1e-5)
+matmul((2, 2), (TILE, TILE), (cp.asfortranarray(a), b, c, 16))
+cp.testing.assert_allclose(c, a.T @ b, rtol=1e-5)
 assert matmul.attributes["shared_size_bytes"] == 512 and matmul.max_threads_per_block == 1024
 
 x = cp.ones(10)

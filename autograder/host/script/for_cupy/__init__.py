@@ -7,7 +7,8 @@ import numpy as np
 
 from autograder.host.script import card
 from autograder.host.script.for_cupy import devices, functions, kernels, pointers, profiling, random
-from autograder.host.script.for_cupy.arrays import call, ndarray, unwrap
+from autograder.host.script.for_cupy.arrays import call, ndarray
+from autograder.host.script.for_cupy.operands import unwrap
 from autograder.host.script.imports import contents
 
 _LACKING = """ElementwiseKernel ReductionKernel vectorize poly1d piecewise from_dlpack fromDlpack

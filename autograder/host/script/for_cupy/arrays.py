@@ -12,15 +12,16 @@ import numpy as np
 
 from autograder.devices.arguments import Array
 from autograder.host.script import card, imports, memory
-from autograder.host.script.for_cupy import devices, pointers
+from autograder.host.script.for_cupy import devices, operands, pointers
+from autograder.host.script.for_cupy.operands import require_on_device, unwrap
 from autograder.host.script.memory import DeviceArray
 
-_NUMBERS = (int, float, complex, np.generic)
 _METHODS = """all any argmax argmin argpartition argsort choose clip compress conj conjugate copy
 cumprod cumsum diagonal dot fill flatten max mean min nonzero partition prod put ravel repeat
 reshape round searchsorted sort squeeze std sum swapaxes take trace transpose var view"""
 _CONVERSIONS = """item tolist tobytes tofile __bool__ __int__ __float__ __complex__ __repr__
 __str__ __format__"""
+_KEEPING_ORDER = ("copy", "_like", "asfortranarray", "require")
 _BINARY = "add sub mul truediv floordiv mod pow matmul lshift rshift and or xor"
 
 
@@ -38,7 +39,7 @@ class ndarray(DeviceArray):
         order: Any = "C",
     ) -> None:
         if memptr is None:
-            self._data = checked(memory.fresh(shape, dtype, order or "C"))
+            self._data = operands.checked(memory.fresh(shape, dtype, order or "C"))
         else:
             self._data = np.ndarray(shape, dtype, memptr._bytes, 0, strides, order)
 
@@ -91,20 +92,20 @@ class ndarray(DeviceArray):
         return call(np.ptp, self, *arguments, **named)
 
     def __getitem__(self, key: Any) -> "ndarray":
-        key = _index(key, self.shape)
+        key = operands.index(key, self.shape)
         found = self._data[key]
         if isinstance(found, np.generic):  # make it a view
             found = self._data[(*key, ...) if isinstance(key, tuple) else (key, ...)]
-        return wrap(found)
+        return wrap(operands.in_row_order(found, [self]))
 
     def __setitem__(self, key: Any, value: Any) -> None:
-        key = _index(key, self.shape)
+        key = operands.index(key, self.shape)
         parts = key if isinstance(key, tuple) else (key,)
         if not any(isinstance(part, np.ndarray | list) for part in parts):
             if isinstance(value, np.ndarray) and value.size > 1:
                 raise ValueError("non-scalar numpy.ndarray cannot be used for fill")
             if isinstance(value, list):
-                raise unsupported_type(value)
+                raise operands.unsupported_type(value)
         with np.errstate(all="ignore"):
             self._data[key] = unwrap(value)
         memory.mark_written(self._data, key)
@@ -164,37 +165,22 @@ class _Flat:
         call(lambda data, *given: operator.setitem(data.flat, *given), self.base, key, value)
 
 
-def checked(data: Array) -> Array:
-    if data.dtype.kind not in "biufcV":
-        raise ValueError(f"Unsupported dtype {data.dtype}")
-    return data
-
-
 def wrap(value: Any) -> Any:
     if isinstance(value, np.ndarray | np.generic):
-        return ndarray._around(checked(np.asarray(value)))
-    return _each(wrap, value)
-
-
-def unwrap(value: Any) -> Any:
-    if isinstance(value, slice):
-        return slice(*map(unwrap, (value.start, value.stop, value.step)))
-    return value._data if isinstance(value, DeviceArray) else _each(unwrap, value)
-
-
-def leaves(value: Any) -> Iterator[Any]:
-    if isinstance(value, tuple | list):
-        for item in value:
-            yield from leaves(item)
-    else:
-        yield value
+        return ndarray._around(operands.checked(np.asarray(value)))
+    return operands.each(wrap, value)
 
 
 def call(function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
     """A function of NumPy's, from and to device arrays."""
-    given = [a for a in leaves([arguments, [*named.values()]]) if isinstance(a, DeviceArray)]
+    given = [
+        a for a in operands.leaves([arguments, [*named.values()]]) if isinstance(a, DeviceArray)
+    ]
     with np.errstate(all="ignore"):  # a GPU does not warn
         result = function(*unwrap(arguments), **{k: unwrap(v) for k, v in named.items()})
+
+    name = getattr(function, "__name__", "")
+    keeps_order = not given or "order" in named or name.endswith(_KEEPING_ORDER)
 
     def returned(value: Any) -> Any:
         """A function that writes to an array returns that array, or else nothing."""
@@ -203,50 +189,20 @@ def call(function: Callable[..., Any], /, *arguments: Any, **named: Any) -> Any:
                 memory.mark_written(array._data)
             if value is array._data:
                 return array
-        return wrap(value)
+        return wrap(value if keeps_order else operands.in_row_order(value, given))
 
-    return _each(returned, result) if isinstance(result, tuple | list) else returned(result)
-
-
-def require_on_device(*operands: Any) -> None:
-    for operand in operands:
-        if isinstance(operand, tuple):
-            require_on_device(*operand)
-        elif not (operand is None or isinstance(operand, (DeviceArray, *_NUMBERS))):
-            raise unsupported_type(operand)
-
-
-def unsupported_type(value: Any) -> TypeError:
-    return TypeError(f"Unsupported type {type(value)}. Copy it over with cupy.asarray().")
-
-
-def _each(function: Callable[[Any], Any], value: Any) -> Any:
-    if isinstance(value, tuple | list):
-        return getattr(value, "_make", tuple if isinstance(value, tuple) else list)(
-            map(function, value)
-        )
-    return value
-
-
-def _index(key: Any, shape: tuple[int, ...]) -> Any:
-    """In CuPy, an array of indices wraps around at either end."""
-    key = unwrap(key)
-    parts = [*key] if isinstance(key, tuple) else [key]
-    for axis, (part, length) in enumerate(zip(parts, shape, strict=False)):
-        if isinstance(part, np.ndarray | list) and np.asarray(part).dtype.kind in "iu" and length:
-            parts[axis] = np.asarray(np.asarray(part, np.intp) % length)
-        elif not isinstance(part, int | np.integer | slice):
-            break
-    return tuple(parts) if isinstance(key, tuple) else parts[0]
+    return operands.each(returned, result) if isinstance(result, tuple | list) else returned(result)
 
 
 def _operator(function: Callable[..., Any], is_reflected: bool = False) -> Callable[..., Any]:
-    def method(*operands: Any) -> Any:
-        if not all(o is None or isinstance(o, (ndarray, np.ndarray, *_NUMBERS)) for o in operands):
+    def method(*sides: Any) -> Any:
+        if not all(
+            o is None or isinstance(o, (ndarray, np.ndarray, *operands.NUMBERS)) for o in sides
+        ):
             return NotImplemented
-        require_on_device(*operands)
+        require_on_device(*sides)
         card.note_timers()
-        return call(function, *(operands[::-1] if is_reflected else operands))
+        return call(function, *(sides[::-1] if is_reflected else sides))
 
     return method
 

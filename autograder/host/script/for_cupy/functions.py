@@ -10,8 +10,9 @@ import numpy as np
 
 from autograder.devices.arguments import Array
 from autograder.host.script import card, imports, memory
-from autograder.host.script.for_cupy import arrays
-from autograder.host.script.for_cupy.arrays import call, ndarray, unwrap, wrap
+from autograder.host.script.for_cupy import operands
+from autograder.host.script.for_cupy.arrays import call, ndarray, wrap
+from autograder.host.script.for_cupy.operands import unwrap
 from autograder.host.script.memory import DeviceArray
 
 # CuPy lacks these, so a script that used one would work only here.
@@ -101,7 +102,7 @@ def apply_along_axis(
 def copyto(dst: Any, src: Any, *arguments: Any, **named: Any) -> None:
     if isinstance(src, np.ndarray) and src.size > 1:
         raise ValueError("non-scalar numpy.ndarray cannot be used for copyto")
-    arrays.require_on_device(dst)
+    operands.require_on_device(dst)
     call(np.copyto, dst, unwrap(src), *arguments, **named)
 
 
@@ -132,7 +133,7 @@ class ufunc:
         self._original, self.name, self.__name__ = original, *[original.__name__] * 2
 
     def __call__(self, *arguments: Any, **named: Any) -> Any:
-        arrays.require_on_device(*arguments, named.get("out"))
+        operands.require_on_device(*arguments, named.get("out"))
         card.note_timers()
         return call(self._original, *arguments, **named)
 
@@ -165,9 +166,9 @@ def on_device(function: Callable[..., Any]) -> Callable[..., Any]:
         card.note_timers()
         if is_delegating and arguments and isinstance(arguments[0], np.ndarray):
             return function(*arguments, **named)
-        for leaf in arrays.leaves(arguments) if is_strict else ():
+        for leaf in operands.leaves(arguments) if is_strict else ():
             if isinstance(leaf, np.ndarray):
-                raise arrays.unsupported_type(leaf)
+                raise operands.unsupported_type(leaf)
         arguments = tuple(a.copy("K") if isinstance(a, np.ndarray) else a for a in arguments)
         result = call(function, *arguments, **named)
         is_plain = isinstance(result, int) and name in _GIVING_AN_ARRAY.split()

@@ -1,28 +1,19 @@
 """`cupy.RawKernel` and `cupy.RawModule`, on the simulator."""
 
 import functools
-import os
-import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-from autograder import limits, source, toolchain
+from autograder import limits, toolchain
 from autograder.devices.arguments import strings
 from autograder.devices.kernels import Kernel
 from autograder.devices.simulator import Request, SimulatedModule
-from autograder.findings import CourseError, Finding, KernelError
-from autograder.host.script import card, memory, origins, session
-from autograder.host.script.for_cupy import launching, pointers
+from autograder.findings import CourseError, KernelError
+from autograder.host.script import card, origins, session
+from autograder.host.script.for_cupy import building, launching, pointers
 from autograder.toolchain import resources
-
-_HEADERS = Path(__file__).parent / "include"
-_CUPY_HEADER = re.compile(r"#\s*include\s*[<\"](cupy/[^>\"]+)")
-# With backend="nvcc" these are common, and they change only the speed.
-_FOR_NVCC = re.compile(r"-O\d|-g|-v|--(expt-[\w-]+|extended-lambda)|-X(ptxas|compiler)[= ].*")
-_WITH_A_VALUE = ("-Xptxas", "-Xcompiler")
 
 
 class CompileException(session.Halt):
@@ -89,9 +80,13 @@ class RawModule:
             module = self._loaded
             return pointers.to(module.variables[module.find_variable(name)].data)
 
+    @functools.cached_property
+    def _options(self) -> tuple[str, ...]:
+        return building.for_compiler(self.options, self.code)
+
     @property
     def _loaded(self) -> SimulatedModule:
-        return _load(self._origins.code, tuple(_for_compiler(self.options)), self.name_expressions)
+        return building.load(self._origins.code, self._options, self.name_expressions)
 
     def _simulating(self) -> Any:
         return session.simulating(self._origins, _ERRORS)
@@ -192,36 +187,10 @@ class RawKernel:
     @functools.cached_property
     def _resources(self) -> resources.Resources | None:
         module, kernel = self._found
-        options = [*_for_compiler(self.options), f"-I{_HEADERS}"]
+        options, expressions = self._module._options, self._module.name_expressions
         try:
-            cubin = toolchain.cubin(
-                module.build.source, card.SM, None, options, self._module.name_expressions
-            )
+            cubin = toolchain.cubin(module.build.source, card.SM, None, options, expressions)
         except (CourseError, KernelError):
             session.note("Only NVIDIA's compiler knows num_regs and local_size_bytes: here 0.")
             return None
         return next((r for r in resources.of_kernels(cubin) if r.symbol == kernel.symbol), None)
-
-
-@functools.cache  # as in CuPy, kernels with one source share a module, and so its variables
-def _load(code: str, options: tuple[str, ...], expressions: tuple[str, ...]) -> SimulatedModule:
-    text = source.clean(code)
-    for match in _CUPY_HEADER.finditer(source.without_comments(text, is_python=False)):
-        if not (_HEADERS / match[1]).is_file():
-            message = f"The simulator does not have <{match[1]}>, so nothing was checked."
-            line = text.count("\n", 0, text.find(match[1])) + 1
-            raise KernelError(Finding("unsupported", "missing header", message, (line,)))
-        options = (*options, f"-I{_HEADERS}")
-    return SimulatedModule(toolchain.build(text, options, expressions), memory.SPACE)
-
-
-def _for_compiler(options: Sequence[str]) -> Iterator[str]:
-    """The compiler's process does not follow the script into another folder."""
-    words = iter(options)
-    for word in words:
-        if word in _WITH_A_VALUE:
-            next(words, None)
-        elif word.startswith("-I"):
-            yield f"-I{os.path.abspath(word[2:].strip() or next(words, ''))}"  # noqa: PTH100
-        elif not _FOR_NVCC.fullmatch(word):
-            yield word

@@ -62,6 +62,9 @@ def _argument(kernel: Kernel, position: int, parameter: Declaration, value: Any)
             "a number, pass its .item(); for an array, make the parameter a pointer."
         )
     if isinstance(value, DeviceArray):
+        if np.isfortran(value._data) and value._data.base is None:  # else it may be a stray .T
+            session.note(f"{kernel.name} gets {parameter.name} in column order, as it was made.")
+            return value._data.T
         return value._data
     if isinstance(value, np.ndarray):
         raise refusal(

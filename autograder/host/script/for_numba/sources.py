@@ -8,7 +8,7 @@ from types import CodeType, FunctionType
 from typing import Any
 
 from autograder.findings import KernelError
-from autograder.host.script.places import Place
+from autograder.host.script.places import KERNELS, Place
 from autograder.numba_track import internals
 from autograder.numba_track.functions import Jitted
 from autograder.numba_track.program import Definition, Program
@@ -17,7 +17,7 @@ from autograder.numba_track.running import Unsupported
 
 class Sources(Program):
     def __init__(self) -> None:
-        super().__init__("", "<kernels>")
+        super().__init__("", KERNELS)
         self._offsets: dict[tuple[str, str], int] = {}  # by file and text, in rising order
         self._line_count = 0
         self._host_functions: dict[FunctionType, Jitted] = {}
