@@ -9,7 +9,7 @@ from typing import Any
 
 from autograder import limits, source
 from autograder.findings import CourseError, Finding, KernelError
-from autograder.host.script import imports, session
+from autograder.host.script import imports, places, session
 from autograder.host.script.places import Place
 from autograder.text import printable
 from course import _summary, _terminal
@@ -54,7 +54,8 @@ class _Cells:
 
     def files(self) -> list[str]:
         """The latest first."""
-        return [file for file in reversed(list(linecache.cache)) if self._number(file)]
+        files = filter(places.is_users, reversed(list(linecache.cache)))
+        return [file for file in files if self._number(file)]
 
     def locate(self, place: Place) -> tuple[str, int]:
         if not (number := self._number(place.file)):
@@ -84,8 +85,7 @@ class _Cells:
 
     def _number(self, file: str) -> int:
         """Of the last cell that ran with this file's code, or 0."""
-        is_held = linecache.cache.get(file, ())[1:2] == (None,)  # it has no time of last change
-        code = "".join(linecache.getlines(file)).strip() if is_held else None
+        code = "".join(linecache.getlines(file)).strip() or None
         inputs = self._history.input_hist_parsed
         return next((n for n in range(len(inputs) - 1, 0, -1) if inputs[n].strip() == code), 0)
 
