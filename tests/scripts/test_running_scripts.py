@@ -88,6 +88,12 @@ def test_the_seed_fixes_the_schedule_and_unseeded_numbers(tmp_path):
     assert all(a != b for a, b in zip(first.split("|"), other.split("|"), strict=True))
 
 
+def test_a_clock_of_its_own_is_said_not_to_time_a_gpu(tmp_path):
+    source = "import time, cupy\nstart = time.time()\ncupy.ones(9).sum()\nprint(time.time())"
+    [note] = run_script(tmp_path, source).notes
+    assert "not GPU times" in note
+
+
 def test_the_machines_fault_is_not_the_scripts(tmp_path, monkeypatch):
     monkeypatch.setenv("COURSE_COMPILER", "none-such")
     with pytest.raises(CourseError, match="none-such"):

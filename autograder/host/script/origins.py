@@ -20,7 +20,7 @@ from autograder.host.script import literals, places, session
 from autograder.host.script.literals import Piece, gist
 from autograder.host.script.places import Place
 
-_C_SUFFIXES = (".cu", ".cuh", ".h", ".hpp", ".c", ".cc", ".cpp", ".inl", ".txt", ".j2", ".jinja")
+_C_FILE = re.compile(r"\.(cu|cuh|cuda|kernel|h|hpp|c|cc|cpp|inl|inc|in|txt|tmpl|j2|jinja)$", re.I)
 _MOST_OPENED = 64
 _FEWEST_FIXED = 3  # characters around its blanks, or a line would fit anything
 _LIKENESS = 0.6  # the least at which a line counts as another one, edited
@@ -33,7 +33,7 @@ def watch_opened_files() -> None:
     def on_event(event: str, details: tuple[Any, ...]) -> None:
         if event == "open" and isinstance(name := details[0], str | os.PathLike):
             with contextlib.suppress(OSError, TypeError):
-                if os.fspath(name).lower().endswith(_C_SUFFIXES):
+                if _C_FILE.search(os.fspath(name)):
                     _opened.pop(path := os.path.abspath(name), None)  # noqa: PTH100 (drops "..")
                     _opened[path] = None
 

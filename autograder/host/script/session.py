@@ -78,6 +78,8 @@ def report(findings: Iterable[Finding], origin: Origin | None = None) -> None:
         if not finding.file:  # else it is in a header, which the compiler has named
             known = origin or (lambda line: None)
             finding = places.moved(finding, known, caller, session.locate, session.main)
+        if finding.kind == "uninitialized-read" and "global" in finding.title:
+            finding = replace(finding, message=f"{finding.message} Or make the array from zeros.")
         if caller and finding.kind == "bad-argument":
             file, line = session.locate(caller)
             lines = finding.lines if file == finding.file else ()
