@@ -10,12 +10,14 @@ import pytest
 from running import HERE, run
 
 from autograder.findings import CourseError
-from autograder.host.simulated import launching
+from autograder.host.simulated import launching, nvidia_headers
 from autograder.toolchain import clang
 
 
 @pytest.mark.parametrize("path", sorted(HERE.glob("correct/*.cu")), ids=lambda path: path.stem)
 def test_a_correct_program_passes_its_own_checks_with_no_finding(path):
+    if path.stem == "nvidia" and not nvidia_headers.folders():
+        pytest.skip("needs NVRTC")
     ran = run(path)
     assert (ran.status, ran.stdout, ran.stderr, ran.findings) == (0, "passed\n", "", [])
     if path.stem == "streams":
@@ -121,15 +123,30 @@ def test_what_stops_a_program_is_said_plainly(tmp_path, source, kind, line, said
     assert said in ran.findings[0].message
 
 
-def test_gaps_in_a_result_are_no_error_and_a_long_launch_shows_progress(tmp_path, monkeypatch):
+def test_what_clang_lacks_goes_to_nvrtc_or_is_unsupported(tmp_path, monkeypatch):
+    source = """\
+__global__ void k() { printf("%x", __vadd4(0x01ff0102, 0x01010101)); }
+int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }
+"""
+    monkeypatch.delenv("COURSE_COMPILER", raising=False)
+    if nvidia_headers.folders():
+        assert run(tmp_path / "p.cu", source).stdout == "2000203"
+    monkeypatch.setenv("COURSE_COMPILER", "clang")
+    ran = run(tmp_path / "p.cu", source)
+    assert ran.places == [("unsupported", None, (1,))] and "__vadd4" in ran.findings[0].message
+
+
+def test_gaps_and_hasty_timing_are_no_errors_and_a_long_launch_shows_progress(
+    tmp_path, monkeypatch
+):
     source = """\
 __global__ void inner(int* x, int from) { if (threadIdx.x >= from) x[threadIdx.x] = blockIdx.x; }
 int main() {
     int *x, h[32];
-    cudaMalloc(&x, sizeof h);
+    cudaMalloc(&x, sizeof h); cudaEvent_t e; cudaEventCreate(&e);
     inner<<<3, 32>>>(x, 32);
     cudaMemcpy(h, x, sizeof h, cudaMemcpyDeviceToHost);
-    inner<<<1, 32>>>(x, 8);
+    inner<<<1, 32>>>(x, 8); cudaEventRecord(e); cudaEventElapsedTime((float*)h, e, e);
     cudaMemcpy(h, x, sizeof h, cudaMemcpyDeviceToHost);
 }
 """
@@ -137,7 +154,8 @@ int main() {
     progress = []
     ran = run(tmp_path / "p.cu", source, on_progress=lambda *shown: progress.append(shown))
     assert [(finding.severity, finding.lines) for finding in ran.findings] == [("warning", (6,))]
-    assert ["line 8 copies 32 bytes of x" in note for note in ran.notes] == [True]
+    hasty, _, gaps = ran.notes
+    assert "line 7 does not wait" in hasty and "line 8 copies 32 bytes of x" in gaps
     assert ("inner", 3, 3) in progress and progress[-1] == ("inner", 1, 1)
 
 

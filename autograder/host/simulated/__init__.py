@@ -4,9 +4,13 @@ The host side is compiled against our own `cuda_runtime.h` and runs in a child p
 each runtime call to this one. Device memory stays here, so the child cannot touch it by accident.
 """
 
+import atexit
 import contextlib
 import functools
+import gc
+import shutil
 import tempfile
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,13 +25,13 @@ def run(invocation: Invocation) -> int:
     """The program's exit status. Raises `KernelError` if it cannot be built, or must be stopped."""
     clang.require()
     chosen = options.translate(invocation.options, invocation.on_note)
-    with tempfile.TemporaryDirectory(prefix="course-", ignore_cleanup_errors=True) as scratch:
-        files = sources.Sources(invocation.path, chosen, Path(scratch))
+    with _scratch() as scratch:
+        files = sources.Sources(invocation.path, chosen, scratch)
         placing = replace(invocation, on_finding=lambda f: invocation.on_finding(files.placed(f)))
         once = functools.cache(lambda note: invocation.on_note(files.worded(note)))
         placing = replace(placing, on_note=once)
         try:
-            return _build_and_run(placing, files, chosen, Path(scratch))
+            return _build_and_run(placing, files, chosen, scratch)
         except KernelError as error:
             raise KernelError(*map(files.placed, error.findings)) from None
 
@@ -41,3 +45,16 @@ def _build_and_run(
         program = built()
     with contextlib.closing(Child(program.executable, invocation)) as child:
         return serving.serve(child, program, files, invocation, scratch)
+
+
+@contextlib.contextmanager
+def _scratch() -> Iterator[Path]:
+    folder = Path(tempfile.mkdtemp(prefix="course-"))
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        if folder.exists():  # Windows keeps a file while an array still maps it
+            gc.collect()
+            shutil.rmtree(folder, ignore_errors=True)
+            atexit.register(shutil.rmtree, folder, ignore_errors=True)

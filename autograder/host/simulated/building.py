@@ -15,7 +15,7 @@ from autograder.host.simulated import line_table, linking, nvidia_headers, refus
 from autograder.host.simulated.options import Options
 from autograder.host.simulated.sources import Sources
 from autograder.simulator import addresses
-from autograder.toolchain import Build, clang, clang_build
+from autograder.toolchain import Build, clang, clang_build, clang_gaps
 from autograder.trace import REGION_SHIFT
 
 _HERE = Path(__file__).parent
@@ -53,35 +53,51 @@ def started(
     files: Sources, options: Options, scratch: Path, on_note: Callable[[str], None]
 ) -> Iterator[Callable[[], Program]]:
     """Yields a function that waits for the program. That raises `KernelError` if there is none."""
-    builder = Builder(files, options, scratch, linking.find())
-    uses_nvrtc = bool(nvidia_headers.folders(files))
-    texts = nvidia_headers.host_texts(files) if uses_nvrtc else None
+    target = linking.find()
+    nvidia = nvidia_headers.folders() if nvidia_headers.are_wanted(files) else ()
+    builder = Builder(files, options, scratch, target, nvidia)
     with ThreadPoolExecutor() as pool:
-        host, runtime = pool.submit(builder.host_object, texts), pool.submit(builder.runtime_object)
-        device = None if uses_nvrtc else pool.submit(builder.device)
+        host, runtime = pool.submit(builder.host_object), pool.submit(builder.runtime_object)
+        device = None if nvidia else pool.submit(builder.device)
 
         def finished() -> Program:
             try:
-                objects, build = [host.result()], device and device.result()
-            except KernelError:
-                if not uses_nvrtc and (missed := nvidia_headers.missed(files)):
-                    raise KernelError(missed) from None
-                raise
+                own, build = host.result(), device and device.result()
+            except KernelError as error:
+                if nvidia:
+                    raise
+                if not (found := nvidia_headers.folders()):
+                    raise KernelError(*nvidia_headers.explained(error.findings, files)) from None
+                if not clang_gaps.lacking(error.findings[0].message, files.code):
+                    raise
+                own, build = Builder(files, options, scratch, target, found).host_object(), None
+            executable = builder.link([runtime.result(), own], on_note)  # ours starts first
             by_nvrtc = functools.partial(nvidia_headers.build, files, options)
-            executable = builder.link([runtime.result(), *objects], on_note)  # ours starts first
-            return Program(executable, lambda names: build or by_nvrtc(names))
+            return Program(executable, lambda kernels: build or by_nvrtc(kernels))
 
         yield finished
 
 
 class Builder:
+    """With `nvidia`, the folders of NVIDIA's headers, it leaves the device side to NVRTC."""
+
     def __init__(
-        self, files: Sources, options: Options, scratch: Path, target: linking.Target
+        self,
+        files: Sources,
+        options: Options,
+        scratch: Path,
+        target: linking.Target,
+        nvidia: tuple[Path, ...] = (),
     ) -> None:
         self.files, self.options, self.scratch, self.target = files, options, scratch, target
-        self._for_nvidia_headers = nvidia_headers.flags(files, scratch)
+        self._nvidia, self._stand_ins = nvidia, scratch / ("nvidia" if nvidia else "include")
+        texts = dict.fromkeys(_ADD_NOTHING.split(), "") | nvidia_headers.stand_ins(files, nvidia)
+        for name, text in texts.items():
+            (self._stand_ins / name).parent.mkdir(parents=True, exist_ok=True)
+            (self._stand_ins / name).write_bytes(text.encode())
 
-    def host_object(self, texts: list[str] | None = None) -> Path:
+    def host_object(self) -> Path:
+        texts = nvidia_headers.host_texts(self.files) if self._nvidia else None
         flags = [*clang.CUDA_FLAGS, *self._flags, *_HOST_FLAGS, self.options.host_level]
         ran = clang.require().run(
             [*flags, "-"], self.files.preamble("host") + self.files.for_host(texts)
@@ -145,8 +161,9 @@ class Builder:
         flags += [f"-I{folder}" for folder in self.options.include_folders]
         flags += ["-isystem", str(_HEADERS), "-include", str(_HEADERS / "cuda_runtime.h")]
         flags += ["-idirafter", str(_HEADERS / "elsewhere")]
-        # NVIDIA's headers would find their own neighbours first.
-        folders = [_HEADERS, *nvidia_headers.folders(self.files)]
-        for path in (folder / name for folder in folders for name in _ADD_NOTHING.split()):
-            flags += ["-Xclang", "-remap-file", "-Xclang", f"{path};{_NOTHING}"]
-        return [*flags, *self.target.clang_flags, *self._for_nvidia_headers]
+        flags += [f"-I{self._stand_ins}"]
+        for folder in self._nvidia:
+            flags += ["-idirafter", str(folder)]
+            for name in _ADD_NOTHING.split():  # NVIDIA's headers find their own neighbours first
+                flags += ["-Xclang", "-remap-file", "-Xclang", f"{folder / name};{_NOTHING}"]
+        return [*flags, *self.target.clang_flags]

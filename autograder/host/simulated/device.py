@@ -91,7 +91,7 @@ def _wait_for(runtime: Runtime, number: int) -> Code:
 def _record(runtime: Runtime, event: int, stream: int) -> None:
     handle, _ = runtime.handle("event", event), runtime.handle("stream", stream)
     if _kind(runtime) == "event":
-        handle.recorded_at = time.perf_counter()
+        handle.recorded_at, handle.launches_before = time.perf_counter(), runtime.launch_count
 
 
 @call("cudaEventElapsedTime")
@@ -104,6 +104,11 @@ def _elapsed(runtime: Runtime, result: int, *events: int) -> None:
         if handle.recorded_at is None:
             why = "is given an event that was never recorded. Is a cudaEventRecord missing?"
             raise Mistake("event has no time", why, Code.INVALID_HANDLE)
+        if handle.launches_before > runtime.launches_waited_for:
+            runtime.invocation.on_note(
+                f"{runtime.subject} does not wait for its events, and on a GPU would probably "
+                "fail with cudaErrorNotReady. Call cudaEventSynchronize first."
+            )
         times.append(handle.recorded_at)
     runtime.store(result, "f", 1000 * (times[1] - times[0]))
     runtime.invocation.on_note(

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import os
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -61,6 +62,8 @@ def _launch(runtime: Runtime, stub: int, array: int, shared: int, stream: int, *
         runtime.launch_count += 1
         with runtime.managed_variables_on_device():
             _simulate(runtime, kernel, request, values, arguments)
+    if os.environ.get("CUDA_LAUNCH_BLOCKING") == "1" and runtime.wait():
+        raise Failure(runtime.fault)
 
 
 def _check_configuration(runtime: Runtime, kernel: Kernel, request: Request) -> None:

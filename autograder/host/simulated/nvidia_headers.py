@@ -7,7 +7,7 @@ headers that the host needs too, such as cuda_fp16.h, as the plain C++ that they
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,13 +17,14 @@ from autograder.host.simulated.options import Options
 from autograder.host.simulated.refusals import unsupported
 from autograder.host.simulated.sources import Include, Sources
 from autograder.ptx.declarations import plain_name
-from autograder.toolchain import choice, clang, installations, outline
+from autograder.toolchain import choice, clang, clang_gaps, installations, outline
 from autograder.toolchain.tokens import Token, Tokens
 
 _DEVICE_ONLY = re.compile(
-    r"cooperative_groups(\.h|/.*)|cub/.*|cuda_(pipeline|awbarrier)\w*\.h|cuda/(barrier|pipeline|ptx)"
+    r"cooperative_groups\.h|(cooperative_groups|cub)(/\w+)+\.\w+"
+    r"|cuda_(pipeline|awbarrier)\w*\.h|cuda/(barrier|pipeline|ptx)"
 )
-_FOR_BOTH_SIDES = re.compile(r"cuda_(fp\d+|bf16)\.h|cuComplex\.h|cuda/.*")
+_FOR_BOTH_SIDES = re.compile(r"cuda_(fp\d+|bf16)\.h|cuComplex\.h|cuda(/\w+)+(\.h)?")
 _STAND_IN = Path(__file__).parent / "include" / "course_runtime" / "device_only.h"
 _HIDDEN_MACROS = ("__CUDACC__", "__CUDA__", "__NVCC__")
 _ALIAS = re.compile(r"\bnamespace\s+(\w+)\s*=\s*(?:::)?(?:cooperative_groups|cub)\b")
@@ -38,39 +39,38 @@ def among(files: Sources) -> list[Include]:
     return [i for i in files.others if any(pattern.fullmatch(i.name) for pattern in patterns)]
 
 
-def folders(files: Sources) -> tuple[Path, ...]:
-    """Where they lie. None if the program does without them, or clang has to."""
-    if not (wanted := among(files)) or choice.wanted() == choice.CLANG:
-        return ()
-    if _DEVICE_LAMBDA.search(files.code) and all(map(_clang_has, wanted)):
-        return ()  # a lambda lies in host code, which NVRTC never sees
-    found = next(installations.find(), None)
+def are_wanted(files: Sources) -> bool:
+    wanted = among(files)
+    # A lambda lies in host code, which NVRTC never sees.
+    return bool(wanted) and not (_DEVICE_LAMBDA.search(files.code) and all(map(_clang_has, wanted)))
+
+
+def folders() -> tuple[Path, ...]:
+    """Where they lie. None if NVRTC is not to be had."""
+    found = None if choice.wanted() == choice.CLANG else next(installations.find(), None)
     return found.include_folders if found else ()
 
 
-def flags(files: Sources, scratch: Path) -> list[str]:
-    """For clang. With no NVRTC, those that we have no version of are empty."""
-    found, chosen = folders(files), []
-    names = dict.fromkeys(i.name for i in among(files) if found or not _clang_has(i))
-    for number, name in enumerate(names):
+def stand_ins(files: Sources, found: tuple[Path, ...]) -> dict[str, str]:
+    """What clang reads for each. With no NVRTC, those that we have no version of are empty."""
+    texts = {}
+    for name in (i.name for i in among(files) if found or not _clang_has(i)):
         real = next((folder / name for folder in found if (folder / name).is_file()), None)
-        stand_in = _STAND_IN
+        lines = [f'#include "{_STAND_IN.as_posix()}"']
         if real and not _DEVICE_ONLY.fullmatch(name):
-            stand_in = scratch / f"nvidia-{number}.h"
-            hiding = [f'#pragma push_macro("{m}")\n#undef {m}' for m in _HIDDEN_MACROS]
-            restoring = [f'#pragma pop_macro("{m}")' for m in _HIDDEN_MACROS]
-            lines = ["#pragma clang system_header", *hiding, f'#include "{real.as_posix()}"']
-            stand_in.write_bytes("\n".join([*lines, *restoring, ""]).encode())
-        chosen += ["-Xclang", "-remap-file", "-Xclang", f"{scratch / 'nvidia' / name};{stand_in}"]
-    searched = [word for folder in found for word in ("-idirafter", str(folder))]
-    return [f"-I{scratch / 'nvidia'}", *chosen, *searched] if chosen else []
+            lines = [f'#pragma push_macro("{m}")\n#undef {m}' for m in _HIDDEN_MACROS]
+            lines += [f'#include "{real.as_posix()}"']
+            lines += [f'#pragma pop_macro("{m}")' for m in _HIDDEN_MACROS]
+        texts[name] = "\n".join(["#pragma clang system_header", *lines, ""])
+    return texts
 
 
-def missed(files: Sources) -> Finding | None:
-    """For a program that clang alone does not compile, if an empty header may be why."""
-    first = next((include for include in among(files) if not _clang_has(include)), None)
-    advice = "That header needs NVIDIA's compiler, which exists for Linux and Windows, as in Colab."
-    return first and unsupported(f"{first.name} here", first.line, advice)
+def explained(findings: Sequence[Finding], files: Sources) -> list[Finding]:
+    """Clang's errors, where there is no NVRTC to turn to. An empty header may be their cause."""
+    if first := next((include for include in among(files) if not _clang_has(include)), None):
+        advice = "That header needs NVIDIA's compiler, which exists for Linux and Windows."
+        return [unsupported(f"{first.name} here", first.line, advice)]
+    return clang_gaps.explained(findings, files.text)
 
 
 def host_texts(files: Sources) -> list[str]:
@@ -91,9 +91,8 @@ def host_texts(files: Sources) -> list[str]:
 def build(files: Sources, options: Options, kernels: dict[str, str]) -> toolchain.Build:
     """`kernels` are the C++ names of those that the host knows, by symbol."""
     if any(map(_LAMBDA.search, kernels.values())):
-        first = among(files)[0]
-        what = f"kernels that take a lambda in a program that includes {first.name}"
-        raise KernelError(unsupported(what, first.line))
+        what = "kernels that take a lambda in a program that needs NVIDIA's own headers"
+        raise KernelError(unsupported(what, next((i.line for i in among(files)), 0)))
     namesakes = Counter(map(plain_name, kernels))
     expressions = {
         symbol: _expression(name, namesakes[plain_name(symbol)] > 1)

@@ -49,6 +49,7 @@ class Handle:
     flags: int = 0
     destroyed_on: int | None = None
     recorded_at: float | None = None
+    launches_before: int = 0  # its record
 
 
 @dataclass
@@ -73,6 +74,7 @@ class Runtime:
     reset_lines: set[int] = field(default_factory=set)  # of the calls of cudaDeviceReset
     lines_noted: set[int] = field(default_factory=set)
     launch_count: int = 0
+    launches_waited_for: int = 0
     has_crashed: bool = False
 
     @property
@@ -91,6 +93,7 @@ class Runtime:
             self.child.print(bytes(self.printed))
             self.printed.clear()
         self.unfinished.finish()
+        self.launches_waited_for = self.launch_count
         self.has_fault_shown = bool(self.fault)
         return self.fault
 

@@ -127,6 +127,11 @@ __attribute__((constructor(101))) static void start() {
     __course_call("start", &table, 1);
 }
 
+#ifdef __linux__  // zig's headers declare these, though the library that it links may be too old
+extern "C" REPLACEABLE double rsqrt(double x) noexcept { return 1 / __builtin_sqrt(x); }
+extern "C" REPLACEABLE float rsqrtf(float x) noexcept { return 1 / __builtin_sqrt(x); }
+#endif
+
 // What clang's code calls, to register kernels and variables and to launch.
 struct dim3 { unsigned x, y, z; };
 struct Configuration { dim3 grid, block; size_t shared; void* stream; Word caller; };

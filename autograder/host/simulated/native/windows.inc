@@ -73,8 +73,9 @@ static LONG WINAPI on_exception(EXCEPTION_POINTERS* pointers) {
     default: return EXCEPTION_CONTINUE_SEARCH;
     }
     const Word accessed = fault == BAD_ADDRESS ? record->ExceptionInformation[1] : 0;
-    const bool goes_on = report_fault(fault, accessed, (Word)record->ExceptionAddress) == GOES_ON;
-    return goes_on ? EXCEPTION_CONTINUE_EXECUTION : EXCEPTION_CONTINUE_SEARCH;
+    const Verdict verdict = report_fault(fault, accessed, (Word)record->ExceptionAddress);
+    if (verdict == MUST_END) TerminateProcess(GetCurrentProcess(), record->ExceptionCode);  // with no window
+    return verdict == GOES_ON ? EXCEPTION_CONTINUE_EXECUTION : EXCEPTION_CONTINUE_SEARCH;
 }
 
 static void catch_faults() {
