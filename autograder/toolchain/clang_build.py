@@ -26,7 +26,13 @@ _DEVICE_FLAGS = (
 )
 # Flags for the front end, and the back end's level. Only -O0 is faithful to the source. The front
 # end optimises nothing at any level, but at -O0 it would not name the types.
-_DEBUG = (("-O1", "-g", "--cuda-noopt-device-debug", "-Xclang", "-disable-lifetime-markers"), "-O0")
+_DEBUG = (
+    (
+        *("-O1", "-g", "--cuda-noopt-device-debug", "-Xclang", "-disable-lifetime-markers"),
+        "-ffp-contract=off",  # as in NVRTC's debug build, so that results have the same bits
+    ),
+    "-O0",
+)
 _OPTIMISED = (("-O3", "-gline-directives-only", "-Wuninitialized", "-Wunused-variable"), "-O3")
 _NAME = "__course_name_"
 _NAMED = re.compile(rf"(?m)^.*\s{_NAME}(\d+) = (?:generic\()?([\w$]+).*\n")

@@ -125,6 +125,12 @@ def test_a_race_among_writes_of_one_value_is_a_warning():
     assert (kinds(report), kinds(report, "warning")) == (set(), {"global-race"})
 
 
+def test_results_round_a_product_before_adding_it():
+    a = np.float32(X[:64]) / np.float32(7)
+    expected = {"__float_as_int(a * a - 3)": (a * a - np.float32(3)).view("i4")}
+    assert_computes(expected, first="float a = x[t] / 7.0f;")
+
+
 def test_a_float4_moves_in_one_request():
     report, _, _ = run("((float4*)out)[t] = ((float4*)x)[t];")
     assert (report.counters["global_load_requests"], report.counters["global_load_sectors"]) == (
