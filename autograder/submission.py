@@ -1,10 +1,12 @@
 """What a student hands in for one exercise, from a file, a notebook or a string."""
 
+import contextlib
 import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from autograder import limits, magic_line, source
 from autograder.exercise import Exercise
@@ -29,6 +31,7 @@ class Submission:
 class Cell:
     text: str
     is_code: bool
+    grade_id: str = ""  # nbgrader's
 
 
 def track_of(path: Path) -> str | None:
@@ -88,11 +91,7 @@ def cells_of(notebook: str) -> list[Cell]:
     try:
         whole = json.loads(notebook, strict=False)
         sheets = [whole] if "cells" in whole else whole["worksheets"]
-        return [
-            Cell("".join(c.get("source") or c.get("input") or ""), c.get("cell_type") == "code")
-            for sheet in sheets
-            for c in sheet["cells"]
-        ]
+        return [_cell(fields) for sheet in sheets for fields in sheet["cells"]]
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
         message = "This file is not a whole notebook. Was it cut short? Save or download it again."
         raise KernelError(Finding("bad-answer", "damaged notebook", message)) from None
@@ -108,6 +107,13 @@ def is_named(exercise: Exercise, word: str) -> bool:
     """Whether a word on a magic's line stands for `exercise`, whose id need not be like `ex03`."""
     stem = re.split(r"[_.]", word)[0]
     return stem.casefold() == exercise.id.casefold() or magic_line.exercise_id(word) == exercise.id
+
+
+def _cell(fields: Any) -> Cell:
+    text, grade_id = "".join(fields.get("source") or fields.get("input") or ""), ""
+    with contextlib.suppress(LookupError, TypeError):
+        grade_id = str(fields["metadata"]["nbgrader"]["grade_id"])
+    return Cell(text, fields.get("cell_type") == "code", grade_id)
 
 
 def _cells(exercise: Exercise, path: Path) -> dict[str, Submission]:

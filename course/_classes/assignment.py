@@ -13,10 +13,12 @@ from typing import Any
 
 from autograder.exercise import Exercise
 from autograder.findings import CourseError
+from autograder.submission import KINDS
 from autograder.tracks import TRACKS
 from course import _catalog
 
 MARKS, SPEED = "marks", "speed"
+_OURS = re.compile(rf"(ex\d+)-({'|'.join((MARKS, SPEED, *KINDS))})")
 
 
 @dataclass(frozen=True)
@@ -37,10 +39,17 @@ class Assignment:
     parts: tuple[Part, ...]
     notebook: str  # as released
     cell_ids: tuple[str, ...]
+    questions: dict[str, str]  # the instructor's own cells to answer in: their texts, by id
 
 
 def cell_id(exercise: str, role: str) -> str:
     return f"{exercise}-{role}"
+
+
+def role_of(cell: str) -> tuple[str, str]:
+    """The inverse of `cell_id`. Both are empty for a cell of the instructor's own."""
+    match = _OURS.fullmatch(cell)
+    return (match[1], match[2]) if match else ("", "")
 
 
 def id_of(cell: Any) -> str:
@@ -53,9 +62,9 @@ def text_of(cell: Any) -> str:
 
 def label(cell: str) -> str:
     """A cell's id for people: "ex02", "ex02 speed", or the instructor's own as it is."""
-    exercise, _, role = cell.rpartition("-")
-    if not exercise or role not in (MARKS, SPEED, "launch", *TRACKS):
-        return cell
+    exercise, role = role_of(cell)
+    if not exercise:
+        return f"{cell} question" if re.fullmatch(r"ex\d+", cell) else cell
     return f"{exercise} {SPEED}" if role == SPEED else exercise
 
 
@@ -80,11 +89,16 @@ def read(name: str, path: Path, find: Callable[[str], Exercise]) -> Assignment:
         return float(cell["metadata"]["nbgrader"].get("points", 0)) if cell else 0
 
     parts = []
-    for exercise, _, role in (key.rpartition("-") for key in cells):
+    for exercise, role in map(role_of, cells):
         tracks = tuple(track for track in TRACKS if cell_id(exercise, track) in cells)
         if role == MARKS and tracks:
             worth = points(exercise, MARKS), points(exercise, SPEED)
             parts.append(Part(find(exercise), tracks, *worth))
     if not parts:
         raise CourseError(f"{path} holds no exercise. Was it made by `course class release`?")
-    return Assignment(name, tuple(parts), text, tuple(cells))
+    questions = {
+        key: text_of(cell)
+        for key, cell in cells.items()
+        if key and cell["metadata"]["nbgrader"].get("solution") and not role_of(key)[0]
+    }
+    return Assignment(name, tuple(parts), text, tuple(cells), questions)

@@ -29,7 +29,7 @@ _SETTINGS = Path(".class", "class.json")
 
 class ClassFolder:
     def __init__(self, root: Path) -> None:
-        self.root = root.expanduser().resolve()
+        self.root = _usable(root)
         self.private = self.root / _SETTINGS.parent
         if not (self.root / _SETTINGS).is_file():
             raise CourseError(f"{root} is no class folder. `course class init DIR` makes one.")
@@ -38,9 +38,7 @@ class ClassFolder:
     @staticmethod
     def create(root: Path) -> "ClassFolder":
         """Leaves whatever is there as it is."""
-        root = root.expanduser().resolve()
-        if re.search(r"[\[*?{}]", str(root)):
-            raise CourseError(f"nbgrader cannot work in {root}: the path has one of [ * ? {{ }}.")
+        root = _usable(root)
         settings = {"format": FORMAT, "seed": secrets.token_hex(16)}
         if write_new(root / _SETTINGS, json.dumps(settings).encode()):
             (root / _SETTINGS.parent).chmod(0o700)
@@ -97,6 +95,14 @@ class ClassFolder:
             raise CourseError(f"Another `course class` is at work in {self.root}.") from None
         with held:
             yield
+
+
+def _usable(root: Path) -> Path:
+    """nbgrader puts the path, as it is, into globs, format strings and the gradebook's URL."""
+    root = root.expanduser().resolve()
+    if odd := re.search(r"[\[*?{}]|%[0-9a-fA-F]{2}", str(root)):
+        raise CourseError(f"nbgrader cannot work in {root}, as the path has {odd[0]} in it.")
+    return root
 
 
 def read_stored(path: Path, *required: str) -> dict[str, Any]:

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import sqlalchemy
-from nbgrader.api import Gradebook, MissingEntry
+from nbgrader.api import Gradebook, InvalidEntry, MissingEntry
 
 from autograder.findings import CourseError
+from course._classes import marks
 from course._classes.assignment import Assignment
 from course._classes.folder import ClassFolder, quiet_log
 from course._classes.intake import Student
@@ -55,11 +56,47 @@ class Standing:
 
 @contextlib.contextmanager
 def opened(folder: ClassFolder, assignment: Assignment) -> Iterator["Book"]:
+    with _connected(folder) as book:
+        yield Book(folder, assignment, book)
+
+
+@contextlib.contextmanager
+def following_points(folder: ClassFolder, name: str) -> Iterator[None]:
+    """Scales the grader's marks to whatever points an assignment is given within."""
+    with _connected(folder) as book:
+        before = {cell.id: cell.max_score for cell in _grade_cells(book, name)}
+    yield
+    with _connected(folder) as book:
+        for cell in _grade_cells(book, name):
+            old = before.get(cell.id, cell.max_score)
+            for grade in cell.grades if old != cell.max_score else ():
+                share = grade.auto_score / old if old and grade.auto_score is not None else None
+                _give(grade, marks.earned(share, cell.max_score))
+        book.db.commit()
+
+
+def _grade_cells(book: Any, name: str) -> list[Any]:
+    try:
+        return book.find_notebook(name, name).grade_cells
+    except MissingEntry:
+        return []
+
+
+def _give(grade: Any, points: float | None) -> None:
+    if points != grade.auto_score:
+        grade.auto_score = points
+        # As nbgrader does, ask for a second look at a manual mark whose ground has shifted.
+        grade.needs_manual_grade = points is None or grade.manual_score is not None
+
+
+@contextlib.contextmanager
+def _connected(folder: ClassFolder) -> Iterator[Any]:
     try:
         with contextlib.closing(Gradebook(_address(folder), folder.layout.course_id)) as book:
-            yield Book(folder, assignment, book)
-    except sqlalchemy.exc.DBAPIError as error:
-        raise CourseError(f"Cannot use the gradebook of {folder.root}: {error.orig}.") from None
+            yield book
+    except (sqlalchemy.exc.DBAPIError, InvalidEntry) as error:  # nbgrader wraps some of the first
+        cause = getattr(error, "orig", error)
+        raise CourseError(f"Cannot use the gradebook of {folder.root}: {cause}.") from None
 
 
 def _address(folder: ClassFolder) -> Any:
@@ -91,12 +128,7 @@ class Book:
         points = {cell: n for answer in outcome.answers for cell, n in answer.points.items()}
         [notebook] = (found for found in handed_in.notebooks if found.name == self._name)
         for grade in notebook.grades:
-            if points.get(grade.name, grade.auto_score) != grade.auto_score:
-                grade.auto_score = points[grade.name]
-                # As nbgrader does, ask for a second look at a manual mark whose ground has shifted.
-                grade.needs_manual_grade = (
-                    grade.auto_score is None or grade.manual_score is not None
-                )
+            _give(grade, points.get(grade.name, grade.auto_score))
         self._book.db.commit()
         if handed_in.total_seconds_late or notebook.late_submission_penalty:
             self._apply_late_policy(entry.student.id)
@@ -130,8 +162,9 @@ class Book:
         grades = {self._label(n, grade): grade for n in notebooks for grade in n.grades}
         comments = {self._label(n, c): c.manual_comment for n in notebooks for c in n.comments}
         cells = sorted(grades, key=lambda cell: (self._order.get(cell, len(self._order)), cell))
+        name = " ".join(filter(None, (row.first_name, row.last_name)))
         return Standing(
-            Student(row.id, " ".join(filter(None, (row.first_name, row.last_name)))),
+            Student(row.id, name, email=row.email or ""),
             {cell: _mark(grades[cell]) for cell in cells},
             {cell: text for cell, text in comments.items() if text},
             handed_in.total_seconds_late > 0,

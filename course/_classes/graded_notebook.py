@@ -7,15 +7,18 @@ from course._classes.assignment import Assignment, cell_id, id_of, text_of
 from course._classes.magics import Marks
 from course._classes.marking import Marked, Outcome
 
+_LOST = "This cell was not found. The answer may be elsewhere in what the student handed in."
+
 
 def build(assignment: Assignment, outcome: Outcome) -> bytes:
     notebook = json.loads(assignment.notebook)
     cells = {id_of(cell): cell for cell in notebook["cells"]}
-    for name, text in outcome.written.items():
-        cells[name]["source"] = text
+    for name in assignment.questions:
+        cells[name]["source"] = outcome.written.get(name, _LOST)
     for answer in outcome.answers:
         _fill(cells, answer)
-        for name, points in answer.points.items():
+        for name in answer.points.keys() & cells:
+            points = answer.points[name]
             shown = Marks(points, cells[name]["metadata"]["nbgrader"]["points"], answer.remark)
             output = _output(shown._repr_mimebundle_())
             cells[name]["outputs"] = [

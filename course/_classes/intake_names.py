@@ -35,6 +35,7 @@ class Student:
     name: str = ""
     platform: str = ""  # "canvas", "moodle" or "blackboard"
     platform_id: str = ""
+    email: str = ""  # from nbgrader's roster
 
 
 @dataclass(frozen=True)

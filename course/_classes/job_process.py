@@ -41,13 +41,15 @@ def _grade(job: Job, scratch: str) -> Result:
     settings = Settings("gpu" if job.is_timing else "sim", draw=True, input_seed=job.input_seed)
     with _gpu_lock() if job.is_timing else contextlib.nullcontext():
         report = grading.grade(bundles.unpack(job.bundle, scratch), job.answer, settings)
-    report = replace(report, device_reason="")
+    missing = marks.missing_module(report)
+    report = replace(report, device_reason="", score=None if missing else report.score)
     return Result(
         marks.speed_share(report) if job.is_timing else report.score,
         marks.is_sound(report),
         [*dict.fromkeys(finding.title for finding in errors_among(report.findings))],
         _terminal.as_text(_terminal.report(report)),
         _html.fragment(report),
+        missing_module=missing,
     )
 
 

@@ -40,6 +40,7 @@ class Result:
     text: str = ""
     html: str = ""
     failure: str = ""  # why the grader failed, if it did
+    missing_module: str = ""  # which the answer imports, and the instructor may yet install
 
 
 class Results:
@@ -56,7 +57,7 @@ class Results:
     def of(self, job: Job, run: Callable[[Job], Result]) -> Result:
         if not (result := self.known(job)):
             result = run(job)
-            if not result.failure:
+            if not (result.failure or result.missing_module):
                 replace_whole(self._folder / job.key, json.dumps(asdict(result)).encode())
         return result
 

@@ -90,8 +90,8 @@ class Released:
         if not (reports := self._reports[name]):
             return Marks(0, points, f"Run your answer to {name} first.")
         report = reports[max(reports)]
-        if report is None or report.score is None:
-            return Marks(None, points, "The answer could not be checked.")
+        if report is None or report.score is None or marks.missing_module(report):
+            return Marks(marks.earned(None, points), points, "The answer could not be checked.")
         if not is_speed:
             has_both = sum(is_edited for is_edited, _ in reports) > 1
             remark = "You have answered in CUDA C too, and that answer counts." * has_both

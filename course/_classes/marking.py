@@ -6,15 +6,13 @@ from dataclasses import dataclass, field, replace
 from autograder.findings import CourseError
 from autograder.isolation import describe_failure
 from autograder.submission import is_starter
-from course._classes import bundles, likeness, marks, picking, written
+from course._classes import bundles, likeness, marks, picking
 from course._classes.assignment import MARKS, SPEED, Assignment, Part, cell_id
 from course._classes.folder import ClassFolder
 from course._classes.intake import Entry
 from course._classes.jobs import Job, Result, Results
 from course._classes.machine import Graders
 from course._classes.picking import Picked
-
-_NO_GPU = "Speed has not been timed yet, which takes a GPU."
 
 
 @dataclass(frozen=True)
@@ -31,11 +29,12 @@ class Marked:
 
     @property
     def points(self) -> dict[str, float | None]:
-        """By the id of the cell that carries them."""
+        """By the id of the cell that carries them, if the assignment has it."""
         name, part = self.part.exercise.id, self.part
-        speed = {cell_id(name, SPEED): marks.earned(self.speed_share, part.speed_points)}
-        right = {cell_id(name, MARKS): marks.earned(self.share, part.points)}
-        return right | speed if part.speed_points else right
+        return {
+            cell_id(name, MARKS): marks.earned(self.share, part.points),
+            cell_id(name, SPEED): marks.earned(self.speed_share, part.speed_points),
+        }
 
     @property
     def score(self) -> float | None:
@@ -62,7 +61,6 @@ class Marker:
     def __init__(self, folder: ClassFolder, assignment: Assignment, graders: Graders) -> None:
         self._assignment, self._graders, self._secret = assignment, graders, folder.secret
         self._results = Results(folder.private / "results")
-        self._written = written.questions(assignment.notebook)
         self._bundles = {
             (part.exercise.id, is_timing): bundles.pack(part.exercise, with_solution=is_timing)
             for part in assignment.parts
@@ -81,8 +79,9 @@ class Marker:
 
     def _mark(self, entry: Entry) -> Outcome:
         parts = self._assignment.parts
-        tracks = sorted({track for part in parts for track in part.tracks})
-        work = picking.pick(entry, [part.exercise for part in parts], tracks)
+        tracks = {part.exercise.id: part.tracks for part in parts}
+        exercises = [part.exercise for part in parts]
+        work = picking.pick(entry, exercises, tracks, self._assignment.questions)
         answers = [
             self._answer(part, work.answers.get(part.exercise.id), work.is_unreadable)
             for part in parts
@@ -92,8 +91,7 @@ class Marker:
             status = "unreadable"
         if any(result.failure for answer in answers for result in answer.results):
             status = "grader-failed"
-        texts = written.answers(entry, self._written)
-        return Outcome(entry, status, answers, list(work.problems), texts)
+        return Outcome(entry, status, answers, work.problems, work.written)
 
     def _answer(self, part: Part, picked: Picked | None, is_unreadable: bool) -> Marked:
         if picked and not _is_untouched(part, picked):
@@ -115,7 +113,7 @@ class Marker:
             return marked
         job = replace(job, bundle=self._bundles[name, True], is_timing=True)
         if not (self._results.known(job) or self._graders.can_time()):
-            return replace(marked, speed_share=None, remark=_NO_GPU)
+            return replace(marked, speed_share=None, remark=marks.NO_GPU)
         timed = self._results.of(job, self._graders.run)
         remark = _why_unknown(timed) if timed.share is None else ""
         return replace(marked, speed_share=timed.share, remark=remark, results=(checked, timed))
@@ -128,4 +126,6 @@ def _is_untouched(part: Part, picked: Picked) -> bool:
 
 
 def _why_unknown(result: Result) -> str:
+    if result.missing_module:
+        return f"The answer imports {result.missing_module}, which the grader does not have."
     return result.failure or f"The grader cannot check this answer: {', '.join(result.faults)}."

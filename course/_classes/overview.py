@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from course import _html
-from course._classes import feedback
-from course._classes.assignment import MARKS, Assignment, Part, cell_id, label
+from course._classes import feedback, marks
+from course._classes.assignment import MARKS, Assignment, Part, cell_id, label, role_of
 from course._classes.gradebook import Standing
 from course._classes.records import Record
 
@@ -91,18 +91,22 @@ def _distribution(assignment: Assignment, standings: list[Standing]) -> Distribu
     whole, partial = (
         [s.total for s in kind if s.total is not None] for kind in (standings, narrowed)
     )
-    if len(partial) > len(whole):
+    if len(partial) > len(whole) and narrowed[0].out_of:
         return Distribution(partial, narrowed[0].out_of, is_partial=True)
     return Distribution(whole, standings[0].out_of, is_partial=False)
 
 
 def _why_pending(record: Record, standing: Standing) -> Iterator[str]:
     for cell in (cell for cell, mark in standing.marks.items() if mark.points is None):
-        note = record.notes.get(cell.rpartition("-")[0])
-        if note and record.status == "unreadable" and not note.faults and record.problems:
+        exercise, _ = role_of(cell)
+        if not (note := record.notes.get(exercise)):
+            yield f"{label(cell)}: To be marked in the formgrader."
+        elif note.remark == marks.NO_GPU:
+            yield note.remark
+        elif record.status == "unreadable" and not note.faults and record.problems:
             yield " ".join(record.problems)
         else:
-            yield f"{label(cell)}: {note.remark if note else 'To be marked in the formgrader.'}"
+            yield f"{exercise}: {note.remark or 'Grade again.'}"
 
 
 def _summary(part: Part, everyone: Everyone) -> ExerciseSummary:
@@ -112,11 +116,11 @@ def _summary(part: Part, everyone: Everyone) -> ExerciseSummary:
         mark, note = standing.marks.get(cell_id(name, MARKS)), record.notes.get(name)
         if not mark or mark.points is None:
             continue
-        full_marks += mark.points >= mark.out_of
+        # All of an exercise's points may be for speed.
+        full_marks += mark.points >= mark.out_of if mark.out_of else bool(note and note.share == 1)
         if note:
-            blank = (
-                [note.remark.rstrip(".")] if note.remark and mark.points == 0 < mark.out_of else []
-            )
+            is_blank = note.remark and mark.points == note.share == 0
+            blank = [note.remark.rstrip(".")] if is_blank else []
             for mistake in note.faults or blank:
                 mistakes[mistake[:1].upper() + mistake[1:]].append(record)
     commonest = sorted(mistakes.items(), key=lambda item: (-len(item[1]), item[0]))

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,7 @@ from autograder.exercise import Exercise
 from autograder.submission import Submission
 from autograder.text import printable
 from course._classes.intake import Entry
+from course._classes.intake_files import File
 from course._classes.picking_files import Reading
 from course._classes.picking_pieces import Piece
 
@@ -29,10 +30,17 @@ class Work:
     answers: dict[str, Picked]  # by exercise
     problems: list[str]
     is_unreadable: bool  # a file that may hold work could not be read, or none held any code
+    written: dict[str, str]  # the answers to the instructor's own questions, by id
 
 
-def pick(entry: Entry, exercises: Sequence[Exercise], tracks: Sequence[str]) -> Work:
-    reading = Reading(entry.files)
+def pick(
+    entry: Entry,
+    exercises: Sequence[Exercise],
+    tracks: Mapping[str, Sequence[str]],
+    questions: Mapping[str, str],
+) -> Work:
+    """`tracks` are by exercise, and `questions` are as in an `Assignment`."""
+    reading = Reading(entry.files, questions)
     problems = list(reading.failures)
     found = {e.id: _pieces_for(e, exercises, reading.pieces) for e in exercises}
     untouched = {(e.id, p) for e in exercises for p in found[e.id] if _is_untouched(e, p)}
@@ -43,7 +51,7 @@ def pick(entry: Entry, exercises: Sequence[Exercise], tracks: Sequence[str]) -> 
         edited = {p for p in found[exercise.id] if (exercise.id, p) not in untouched}
         ranks = {p: _rank(exercise, p, p in edited, answered[p.file]) for p in found[exercise.id]}
         ranked = sorted(ranks, key=lambda p: [*ranks[p].values()], reverse=True)
-        allowed = [p for p in ranked if p.kind in tracks and p.kind in exercise.starters]
+        allowed = [p for p in ranked if p.kind in tracks[exercise.id]]
         if not edited.intersection(allowed):
             problems += [
                 f"{p.place} answers {exercise.id} on the {p.kind} track, which this assignment "
@@ -60,10 +68,24 @@ def pick(entry: Entry, exercises: Sequence[Exercise], tracks: Sequence[str]) -> 
         problems += reading.asides if entry.files else ["No file was handed in."]
     elif not answers and not problems:
         problems.append(f"No file holds an answer to {' or '.join(found)}.")
+    written = _written(reading, questions)
+    if reading.has_code and (lost := [name for name in questions if name not in written]):
+        problems.append(f"No cell was found for {', '.join(lost)}.")
     if len(problems) > _MOST_PROBLEMS:
         problems[_MOST_PROBLEMS:] = [f"There are {len(problems) - _MOST_PROBLEMS:,} more problems."]
     is_unreadable = bool(reading.failures) or not reading.has_code
-    return Work(answers, [printable(problem) for problem in problems], is_unreadable)
+    return Work(answers, [printable(problem) for problem in problems], is_unreadable, written)
+
+
+def _written(reading: Reading, questions: Mapping[str, str]) -> dict[str, str]:
+    """Such a cell can be found only by the id that nbgrader left in it."""
+
+    def rank(found: tuple[File, str, str]) -> Any:
+        file, question, text = found
+        name, is_edited = file.name.casefold(), text.strip() != questions[question].strip()
+        return is_edited, file.attempt, not _SET_ASIDE.search(name), file.upload, _order(name)
+
+    return {question: text for _, question, text in sorted(reading.written, key=rank)}
 
 
 def _pieces_for(exercise: Exercise, all_: Sequence[Exercise], pieces: list[Piece]) -> list[Piece]:

@@ -3,7 +3,7 @@
 import io
 import itertools
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from autograder import limits, source, submission
@@ -43,8 +43,10 @@ _PROSE = re.compile(r"\.(md|rst|tex|html?|log|csv|diff|patch)$", re.IGNORECASE)
 class Reading:
     """The pieces of code in some files, and a sentence for each file that could not be read."""
 
-    def __init__(self, files: Iterable[File]) -> None:
+    def __init__(self, files: Iterable[File], questions: Collection[str]) -> None:
+        self._questions = questions
         self.pieces: list[Piece] = []
+        self.written: list[tuple[File, str, str]] = []  # with a question's id, and its cell's text
         self.failures: list[str] = []  # of files that may hold work
         self.asides: list[str] = []  # of pictures, programs, data and notes
         self.has_code = False  # whether any notebook or source file was read
@@ -140,6 +142,11 @@ class Reading:
             raise Unreadable("is not a whole notebook; it may have been cut short") from None
         if len(cells) > _CELLS:
             raise Unreadable(f"has more than {_CELLS:,} cells")
+        self.written += [
+            (file, cell.grade_id, picking_pieces.tidied(cell.text[: limits.SOURCE_BYTES]))
+            for cell in cells
+            if cell.grade_id in self._questions
+        ]
         self._keep(picking_pieces.in_notebook(file, cells))
 
     def _whole(self, file: File) -> bytes:

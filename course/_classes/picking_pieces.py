@@ -85,7 +85,7 @@ def may_hold_answer(text: str) -> bool:
 def in_notebook(file: File, cells: Sequence[Cell]) -> Iterator[Piece]:
     for number, cell in enumerate(cells, 1):
         place = f"Cell {number} of {file.name}"
-        magic, line, body = submission.split_magic(_tidied(cell.text))
+        magic, line, body = submission.split_magic(tidied(cell.text))
         body = submission.as_in_cell(body) if magic else body
         if magic in KINDS:
             yield Piece(file, number, place, magic, body, line, cell.is_code)
@@ -94,7 +94,7 @@ def in_notebook(file: File, cells: Sequence[Cell]) -> Iterator[Piece]:
 
 
 def in_text(file: File, text: str) -> Iterator[Piece]:
-    text, number = _tidied(text), 0
+    text, number = tidied(text), 0
     for number, cell in enumerate(_cells_in(text), 1):
         magic, line, body = submission.split_magic(cell)
         place = f"The cell `%%{magic} {line[:40]}` in {file.name}"
@@ -109,7 +109,7 @@ def in_text(file: File, text: str) -> Iterator[Piece]:
         yield Piece(file, 1, file.name, "numba", text)
 
 
-def _tidied(text: str) -> str:
+def tidied(text: str) -> str:
     """JSON can hold half a surrogate pair, which no file can."""
     return re.sub(r"\r\n?", "\n", text.encode(errors="replace").decode()).removeprefix("\ufeff")
 

@@ -1,6 +1,6 @@
 """What the gradebook has no place for, kept for each student in `.class/students`."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +20,7 @@ class Note:
     remark: str
     faults: list[str]
     matches_solution: bool
+    share: float | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,7 @@ def save(folder: ClassFolder, assignment: str, outcome: "Outcome") -> None:
             answer.remark,
             [*dict.fromkeys(fault for result in answer.results for fault in result.faults)],
             answer.matches_solution,
+            answer.share,
         )
         for answer in outcome.answers
     }
@@ -53,14 +55,17 @@ def everyone(folder: ClassFolder, assignment: str, book: Book) -> list[tuple[Rec
     ]
 
 
-def _load(path: Path, student: Student) -> Record:
+def _load(path: Path, enrolled: Student) -> Record:
+    """nbgrader's roster may know more of a student than their files told."""
     if not path.is_file():
-        return Record(student)
+        return Record(enrolled)
     try:
         fields = read_stored(path)
         notes = {exercise: Note(**note) for exercise, note in fields["notes"].items()}
         rest = {name: fields[name] for name in ("status", "is_late", "problems")}
-        return Record(Student(**fields["student"]), notes=notes, **rest)
+        student = Student(**fields["student"])
+        student = replace(student, name=student.name or enrolled.name, email=enrolled.email)
+        return Record(student, notes=notes, **rest)
     except (KeyError, TypeError, AttributeError):
         raise CourseError(f"{path} is damaged. Grading this student again mends it.") from None
 

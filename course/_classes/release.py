@@ -16,7 +16,7 @@ from autograder.exercise import Exercise
 from autograder.files import replace_whole
 from autograder.findings import CourseError
 from autograder.jobs import Job
-from course._classes import assignment, own_exercises, source_notebook, stock
+from course._classes import assignment, gradebook, own_exercises, source_notebook, stock
 from course._classes.assignment import Part
 from course._classes.folder import ClassFolder, read_stored, store
 
@@ -80,7 +80,7 @@ def _generate(folder: ClassFolder, name: str) -> None:
     parent = LoggingConfigurable(config=config, log=log)
     layout = CourseDirectory(parent=parent, assignment_id=name)
     try:
-        with contextlib.chdir(folder.root):
+        with gradebook.following_points(folder, name), contextlib.chdir(folder.root):
             GenerateAssignment(layout, parent=parent, force=True).start()
     except NbGraderException as error:
         for path, data in before.items():

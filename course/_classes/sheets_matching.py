@@ -33,6 +33,7 @@ def match(students: Sequence[Student], layout: Layout) -> Matching:
     ways: list[tuple[Callable[[Student], Iterable[str]], Callable[[Person], Iterable[str]]]] = [
         (own_id, lambda person: [_plain(person.platform_id)]),
         (login, lambda person: map(_plain, (person.platform_id, *person.logins))),
+        (lambda student: [_plain(student.email)], lambda person: map(_plain, person.logins)),
         (login, lambda person: [_plain(text.partition("@")[0]) for text in person.logins]),
         (name, lambda person: _spellings(person.name)),
     ]

@@ -28,7 +28,8 @@ long as our CUDA C solution earns them all, and one that takes twice that earns 
 
 def build(name: str, parts: Sequence[Part], package: str) -> bytes:
     rows = [
-        f"| {part.exercise.id}: {part.exercise.title} | {part.points + part.speed_points:g} |"
+        f"| {part.exercise.id}: {part.exercise.title.replace('|', '&#124;')} "
+        f"| {part.points + part.speed_points:g} |"
         for part in parts
     ]
     table = "\n".join(["| Exercise | Points |", "|---|---|", *rows])

@@ -4,6 +4,7 @@ import contextlib
 import importlib.util
 import json
 import os
+import shlex
 import sys
 from collections import Counter
 from collections.abc import Iterator
@@ -44,7 +45,8 @@ def init(root: Folder) -> None:
         _say(f"{root} is a class folder. Keep it from students: it holds solutions and the seed.")
         if "configure_nbgrader" not in config.read_text(encoding="utf-8", errors="replace"):
             _say(f"For nbgrader's own commands, add to {config}:\n\n{folder.CONFIG_LINES}\n")
-    _say(f"Next: course class release {root} lab1 ex02 ex03")
+    quoted = f'"{root}"' if os.name == "nt" else shlex.quote(str(root))
+    _say(f"Next: course class release {quoted} lab1 ex02 ex03")
 
 
 @app.command()
@@ -80,7 +82,7 @@ def release(
             _say(f"{part.exercise.id}: {worth} ({' or '.join(part.tracks)}){own}")
         _say(f"Hand out {_near(folder.notebook('release', name))}")
     if folder.reports(name).exists():
-        _say("Grade again to bring the marks in line with it.")
+        _say("Marks follow the points, except manual ones. Grade again to renew the feedback.")
     if exercises and not package:
         _say("To run it where cuda-course is not installed, as on Colab, pass --package.")
 
@@ -155,8 +157,8 @@ def _conclude(graded: "Graded", page: Path, to_stderr: bool) -> None:
         who += f" and {len(records) - 3} more" * (len(records) > 3)
         lines.append(f"No mark yet for {who}. {reason}")
     if strays := graded.overview.strays:
-        more = ", …" * (len(strays) > _MOST_NAMED)
-        lines.append(f"These belong to no student: {', '.join(strays[:_MOST_NAMED])}{more}")
+        names = ", ".join(strays[:_MOST_NAMED]) + ", …" * (len(strays) > _MOST_NAMED)
+        lines.append(f"Left out, as no student's {graded.overview.name}: {names}")
     for line in [*lines, f"The overview, with each student's feedback: {page}"]:
         (_warn if to_stderr else _say)(line)
 

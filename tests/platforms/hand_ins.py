@@ -49,9 +49,13 @@ def write(folder, files):
     return folder
 
 
-def works(path, exercises=EXERCISES, tracks=("cuda", "numba")):
+def work_of(entry, exercises=EXERCISES, tracks=("cuda", "numba"), questions=()):
+    return pick(entry, exercises, {e.id: tracks for e in exercises}, dict(questions))
+
+
+def works(path, *rules, **named):
     with open_submissions(path, "lab1") as found:
-        return {entry.student.id: pick(entry, exercises, tracks) for entry in found.entries}
+        return {entry.student.id: work_of(entry, *rules, **named) for entry in found.entries}
 
 
 def texts(work):

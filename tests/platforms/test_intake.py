@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
 import pytest
-from hand_ins import ADD, BLANK, BOTH, EXERCISES, SOLVED, SUM, texts, works, write, zipped
+from hand_ins import ADD, BLANK, BOTH, SOLVED, SUM, texts, work_of, works, write, zipped
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,7 +16,6 @@ from autograder import limits
 from autograder.findings import CourseError
 from course._classes.intake import Student, open_submissions
 from course._classes.intake_names import safe_id
-from course._classes.picking import pick
 
 ATTEMPT = "Lab_1_{}_attempt_2026-03-0{}-10-00-00"
 DOWNLOADS = {
@@ -185,7 +184,7 @@ def test_links_and_pipes_on_disk_are_not_opened(tmp_path):
 def test_threads_can_read_one_zip(tmp_path):
     files = {f"s{n:03}/sum.cu": f"// {n}\n{SUM}" for n in range(100)}
     with open_submissions(as_zip(tmp_path, files)) as found, ThreadPoolExecutor(8) as pool:
-        picked = pool.map(lambda entry: pick(entry, EXERCISES, ["cuda"]), found.entries)
+        picked = pool.map(work_of, found.entries)
         assert [work.answers["ex03"].submission.text for work in picked] == [*files.values()]
 
 
