@@ -12,13 +12,13 @@ _HEADERS = (
 )
 # Names that no student would choose, and then plain ones, which count only if they are called.
 _RESERVED = (
-    r"__v(i|ib)?(abs|add|avg|cmp|hadd|max|min|neg|sad|set|sub)\w*(2|4|32|_relu)|__dp2a_(lo|hi)"
+    r"__vi(add|b)?(max|min)3?_[su](32|16x2)(_relu)?|__dp2a_(lo|hi)"
     r"|__fns|__reduce_(add|min|max|and|or|xor)_sync|__barrier_sync(_count)?|__fmaf_ieee_r[nzud]"
     r"|__nv_\w+|__pm[0-3]|__prof_trigger|__is(GridConstant|CtaShared|ClusterShared)|__cluster\w+"
     r"|cuda(Texture|Surface)Object_t|cudaBoundaryMode\w+|CUDART_[A-Z0-9_]+|__half2?_raw"
 )
 _FUNCTIONS = (
-    r"(erfc?inv|erfcx|normcdfinv|[jy][01n]|cyl_bessel_i[01]|r?norm(4d)?|nextafter|remquo|scalbln)f?"
+    r"([jy][01n]|cyl_bessel_i[01]|remquo)f?"
     r"|(tex|surf)([123]D|Cubemap)(fetch|gather|Layered|Lod|Grad|read|write)*|alloca"
     r"|__h(b?(eq|ne|lt|le|gt|ge)u?2?(_mask)?|(add|sub|mul|fma|max|min)2?_(sat|rn|relu|nan))"
     r"|__hisnan2|__hcmadd|h2?tanh_approx|__(lows|highs)2(half|bfloat16)2"

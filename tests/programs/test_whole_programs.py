@@ -125,15 +125,15 @@ def test_what_stops_a_program_is_said_plainly(tmp_path, source, kind, line, said
 
 def test_what_clang_lacks_goes_to_nvrtc_or_is_unsupported(tmp_path, monkeypatch):
     source = """\
-__global__ void k() { printf("%x", __vadd4(0x01ff0102, 0x01010101)); }
+__global__ void k() { printf("%x", __dp2a_lo(0x00020003, 0x0104, 1)); }
 int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }
 """
     monkeypatch.delenv("COURSE_COMPILER", raising=False)
     if nvidia_headers.folders():
-        assert run(tmp_path / "p.cu", source).stdout == "2000203"
+        assert run(tmp_path / "p.cu", source).stdout == "f"
     monkeypatch.setenv("COURSE_COMPILER", "clang")
     ran = run(tmp_path / "p.cu", source)
-    assert ran.places == [("unsupported", None, (1,))] and "__vadd4" in ran.findings[0].message
+    assert ran.places == [("unsupported", None, (1,))] and "__dp2a_lo" in ran.findings[0].message
 
 
 def test_gaps_and_hasty_timing_are_no_errors_and_a_long_launch_shows_progress(

@@ -172,6 +172,29 @@ def test_each_hosted_function_is_the_hosts():
     assert out.tolist() == expected
 
 
+@needs_nvrtc
+def test_the_functions_that_we_wrote_ourselves_agree_with_nvidias(monkeypatch):
+    calls = [f"{name}{f}(p)" for name in ("erfinv", "erfcinv", "normcdfinv") for f in ("", "f")]
+    calls += ["erfinv(-p)", "erfcinv(2 * p)", "erfcx(40 * p - 5)", "erfcinv(p * 1e-200)"]
+    calls += ["nextafterf(p, 0.5f) - (float)p", "nextafter(-p, 0.0) + p", "norm(2, x)"]
+    calls += ["rnorm4df(p, 1, 2, 3)", "scalbln(p, 3)", "sinpi(9 * p)"]
+    for name in ("add4", "subss2", "avgs4", "cmpltu4", "setges2", "sadu4", "absdiffs4", "minu2"):
+        calls += [f"__v{name}(w, w * 77777)"]
+    calls += ["__vabsss4(w)", "__vneg2(w)"]
+    source = f"""__global__ void k(double* x, double* out) {{
+        double p = x[threadIdx.x]; unsigned w = p * 4e9; out += threadIdx.x * {len(calls)};
+        {" ".join(f"*out++ = {call};" for call in calls)} }}"""
+
+    def results(name):
+        monkeypatch.setenv("COURSE_COMPILER", name)
+        x = np.array([0, 1e-30, 1e-7, 0.01, 0.3, 0.49, 0.5, 0.51, 0.8, 0.999, 1 - 1e-7, 1])
+        course.RawKernel(source, "k")(1, len(x), (x, out := np.zeros((len(x), len(calls)))))
+        return out.T
+
+    for call, ours, theirs in zip(calls, results("clang"), results("nvrtc"), strict=True):
+        np.testing.assert_allclose(ours, theirs, 1e-6 if "f(" in call else 1e-13, err_msg=call)
+
+
 def test_no_other_function_of_the_hosts_can_be_called():
     above = 'extern "C" __device__ double __course_exit(double);'
     report, _, marked = run("out[t] = __course_exit(1);  // !", above)
@@ -254,7 +277,7 @@ GROUPS = "#include <cooperative_groups.h>\nusing namespace cooperative_groups;"
     ("above", "body", "kind", "says"),
     [
         ("#include <cub/cub.cuh>  // !", "cub::Sum s;", "unsupported", "<cub/cub.cuh>"),
-        ("", "out[t] = erfinvf(0.5f);  // !", "unsupported", "erfinvf"),
+        ("", "out[t] = j0f(0.5f);  // !", "unsupported", "j0f"),
         ("", "out[t] = tex1Dfetch<int>(1, t);  // !", "unsupported", "tex1Dfetch"),
         ("struct V { int a = 1; };", "__shared__ V s;  // !", "unsupported", "default values"),
         (GROUPS, "tiled_partition<64>(this_thread_block());  // !", "unsupported", "more than 32"),

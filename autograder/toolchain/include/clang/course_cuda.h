@@ -60,4 +60,6 @@ template <class T> struct only_if<true, T> { typedef T type; };
 #include "course/integers.h"
 #include "course/floats.h"
 #include "course/maths.h"
+#include "course/rare_maths.h"
+#include "course/simd.h"
 #include "course/library.h"
