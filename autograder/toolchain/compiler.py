@@ -21,6 +21,7 @@ _OURS_TO_CHOOSE |= {"--device-as-default-execution-space", "-w", "--disable-warn
 _COMMON_FLAGS = ("-default-device", f"--pre-include={prelude.NAME}")
 _CUBIN_FLAGS = ("-lineinfo", "--ptxas-options=-v")  # the second logs each kernel's resources
 _INCLUDE = re.compile(r"(?:#\s*include|__has_include)[\s(]*(?:[<\"]([^>\"\n]*))?")
+_CUB = Path(__file__).parent / "include" / "cub.cuh"
 _READS_HEADERS = re.compile(r"\s*(-I|-include|--include-path|--pre-include)")
 
 
@@ -41,7 +42,8 @@ class _Request:
     @functools.cached_property
     def headers(self) -> dict[str, str]:
         empty = dict.fromkeys(prelude.EMPTY_HEADERS, "")
-        return {**empty, prelude.NAME: prelude.text_for(self.source)}
+        cub = {"cub/cub.cuh": _CUB.read_text(encoding="utf-8")}
+        return {**empty, **cub, prelude.NAME: prelude.text_for(self.source)}
 
     def attempt(self, text: str, *flags: str) -> nvrtc.Compiled:
         flags = (*flags, *_COMMON_FLAGS, *self.options)

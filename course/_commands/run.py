@@ -86,7 +86,8 @@ def run(
     from course import _running, _running_view
 
     options, arguments = context.obj
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that we end the program too
+    for number in _endings():
+        signal.signal(number, _interrupt)
     if report:
         _require_replaceable(report, file)
     invocation = Invocation(file, arguments, options, _running.seed_or_fresh(seed), max_steps)
@@ -94,6 +95,19 @@ def run(
     if report:
         _write(report, file, json.dumps(outcome.to_json(), indent=2).encode() + b"\n")
     raise typer.Exit(outcome.exit_status)
+
+
+def _endings() -> list[signal.Signals]:
+    """The signals of `kill` and of a terminal that closes, but for one that `nohup` ignores."""
+    known = (number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP"))
+    return [number for number in known if signal.getsignal(number) != signal.SIG_IGN]
+
+
+def _interrupt(*_: object) -> None:
+    """So that we end the program too, and remove its files."""
+    for number in _endings():  # `timeout` sends two, and the second would cut that short
+        signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
 
 
 def _write(report: Path, program: Path, data: bytes) -> None:

@@ -2,6 +2,7 @@
 #include <vector>
 
 __constant__ float scale[4];
+__device__ float* everywhere;
 struct Holder { float* values; };
 
 __global__ void twice(float* x) {
@@ -14,6 +15,14 @@ __global__ void overrun(float* x) {
 __global__ void inner(Holder* holder) { holder->values[0] = 1; }
 
 #define EXPECT(call, code) if ((call) != (code)) printf("line %d does not return " #code "\n", __LINE__)
+
+__attribute__((noinline)) void fetch(float* to, float* from, int bytes) {
+    cudaMemcpy(to, from, bytes, cudaMemcpyDeviceToHost);  //! access past an allocation
+}
+__attribute__((noinline)) void fetch_too_much(float* from, int bytes) {
+    float two[2];
+    fetch(two, from, bytes);
+}
 
 int main() {
     const int n = 16, bytes = n * sizeof(float);
@@ -31,6 +40,12 @@ int main() {
     EXPECT(cudaMemcpy(d, h, bytes, cudaMemcpyDeviceToHost), cudaErrorInvalidValue);  //! copy in the wrong direction
     cudaMemcpy(h, d, bytes, cudaMemcpyHostToDevice);  //! copy in the wrong direction
     cudaMemcpy(scale, h, 4, cudaMemcpyHostToDevice);  //! copy in the wrong direction
+    cudaMemcpy(&d, h, bytes, cudaMemcpyHostToDevice);  //! copy in the wrong direction
+    cudaMalloc(&everywhere, bytes);  //! device variable used on the host
+    fetch_too_much(d, bytes);
+    float* gone = (float*)malloc(bytes);
+    free(gone);
+    cudaMemcpy(gone, d, bytes, cudaMemcpyDeviceToHost);  //! use after free
     cudaMemcpy(NULL, d, bytes, cudaMemcpyDeviceToHost);  //! bad pointer
     cudaMemset(h, 0, bytes);  //! host pointer where a device pointer belongs
     EXPECT(cudaMemcpyToSymbol("scale", h, 4), cudaErrorInvalidSymbol);  //! no such symbol

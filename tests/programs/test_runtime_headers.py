@@ -56,6 +56,6 @@ def test_a_program_and_the_runtime_compile_for_other_systems(tmp_path, system):
     chosen = options.Options()
     files = sources.Sources(HERE / "correct" / "book.cu", chosen, tmp_path)
     builder = building.Builder(files, chosen, tmp_path, linking.of_zig(system))
-    host = builder.host_object().read_bytes()
+    host = builder.host_object()[0].read_bytes()
     assert b"__course_lines" in host and b"__course_malloc" in host
     assert b"__cudaRegisterFunction" in builder.runtime_object().read_bytes()

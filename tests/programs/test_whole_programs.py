@@ -24,7 +24,7 @@ def test_a_correct_program_passes_its_own_checks_with_no_finding(path):
         assert sum("not GPU times" in note for note in ran.notes) == 1
         assert any("The launch of add on line" in note for note in ran.notes)
     else:
-        assert ran.notes == []
+        assert ["host's clock" in note for note in ran.notes] == [True] * (path.stem == "modern")
 
 
 @pytest.mark.parametrize("level", ["-O0", "-O2"])
@@ -37,6 +37,26 @@ def test_each_mistake_is_found_at_its_line_and_gets_cudas_code(level):
     assert ran.stdout == ""
     said = " ".join(finding.message for finding in ran.findings)
     assert "cudaMemset missing" in said and "1) / size" in said  # advice for C, not for Python
+    assert "a pointer to d: is there an & too many?" in said
+
+
+def test_a_device_variable_used_on_the_host_is_a_warning_and_the_hosts_clock_gets_a_note(tmp_path):
+    source = """\
+__device__ int total, unseen[5000]; __constant__ float mask[2]; __managed__ int both;
+__global__ void k() { total = unseen[0] = both = 7 + mask[1]; }
+int main() {
+    mask[1] = 1;
+    cudaMemcpyToSymbol(mask, mask, sizeof mask);
+    k<<<1, 1>>>(); cudaDeviceSynchronize();
+    printf("%d %d ", total, both);
+    int copied; cudaMemcpyFromSymbol(&copied, unseen, 4);
+    printf("%d %d", copied, clock() / CLOCKS_PER_SEC < 0);
+}
+"""
+    ran = run(tmp_path / "p.cu", source)
+    assert [(f.severity, f.lines) for f in ran.findings] == [("warning", (4,)), ("warning", (7,))]
+    assert (ran.status, ran.stdout) == (0, "0 8 8 0")
+    assert ["not GPU times" in note for note in ran.notes] == [True]
 
 
 def test_arguments_stdin_options_output_order_and_exit_status(tmp_path):
@@ -107,6 +127,7 @@ def test_a_compile_error_in_a_header_names_it(tmp_path):
     "source, kind, line, said",
     [
         ("\n#include <cublas_v2.h>\nint main() {}", "unsupported", 2, "cuBLAS"),
+        ("\n#include <helper_cuda.h>", "compile-error", 2, "NVIDIA's samples"),
         ("int main() {\ncudaGraph_t g; }", "unsupported", 2, "cudaGraph_t"),
         ("int main() {\ncudaMaloc(0, 0); }", "compile-error", 2, "'cudaMalloc'?"),
         ("\nvoid far(int);\nint main() { far(1); }", "compile-error", 2, "far(int) is declared"),
@@ -115,7 +136,7 @@ def test_a_compile_error_in_a_header_names_it(tmp_path):
         ("int main() {\nassert(0); }", "crash", 2, "aborts"),
         ("\n__global__ void k() { for (;;); }\nint main() { k<<<1, 1>>>(); }", "hang", 2, "steps"),
     ],
-    ids=["library", "call", "typo", "undefined", "null", "stack", "assert", "hang"],
+    ids=["library", "sample", "call", "typo", "undefined", "null", "stack", "assert", "hang"],
 )
 def test_what_stops_a_program_is_said_plainly(tmp_path, source, kind, line, said):
     ran = run(tmp_path / "p.cu", source, max_steps=10_000)
@@ -168,7 +189,8 @@ def test_an_unknown_option_and_a_missing_compiler_are_not_the_programs_fault(tmp
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a signal")
-def test_an_interrupt_leaves_no_process_and_no_file(tmp_path):
+@pytest.mark.parametrize("names", ["SIGINT", "SIGHUP SIGTERM SIGTERM"])
+def test_an_interrupt_leaves_no_process_and_no_file(tmp_path, names):
     source = 'int main() { int* p; puts("on"); cudaMallocManaged(&p, 4); for (;;) ++*p; }'
     (tmp_path / "p.cu").write_text(source)
     (scratch := tmp_path / "scratch").mkdir()
@@ -182,7 +204,25 @@ def test_an_interrupt_leaves_no_process_and_no_file(tmp_path):
     ) as command:
         assert command.stdout.readline() == b"on\n"
         children = psutil.Process(command.pid).children(recursive=True)
-        command.send_signal(signal.SIGINT)
+        for name in names.split():
+            command.send_signal(signal.Signals[name])
         assert b"interrupted" in command.communicate(timeout=60)[1]
     assert children and not any(child.is_running() for child in children)
     assert list(scratch.iterdir()) == []
+
+
+def test_the_library_that_nvrtc_lacks_and_a_stray_pragma_are_not_the_programs_fault(tmp_path):
+    source = """\
+#include <array>
+#include <cuda_fp16.h>
+__global__ void k() {
+    std::array<int, 2> a = {1, 2};
+    #pragma unroll
+    printf("%g", __half2float(__float2half(a[1])));
+}
+int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }
+"""
+    ran = run(tmp_path / "p.cu", source)
+    assert (ran.stdout, ran.findings) == ("2", [])
+    ran = run(tmp_path / "p.cu", source.replace("cuda_fp16.h", "cuda_fp8.h"))
+    assert [finding.kind for finding in ran.findings] == ["unsupported"]

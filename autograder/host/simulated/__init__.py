@@ -16,7 +16,7 @@ from pathlib import Path
 
 from autograder.findings import KernelError
 from autograder.host.invocation import Invocation
-from autograder.host.simulated import building, options, sources
+from autograder.host.simulated import building, nvidia_headers, options, sources
 from autograder.host.simulated.child import Child
 from autograder.toolchain import clang
 
@@ -39,12 +39,25 @@ def run(invocation: Invocation) -> int:
 def _build_and_run(
     invocation: Invocation, files: sources.Sources, chosen: options.Options, scratch: Path
 ) -> int:
-    with building.started(files, chosen, scratch, invocation.on_note) as built:
+    start = functools.partial(building.started, files, chosen, scratch, invocation.on_note)
+    with start() as built:
         from autograder.host.simulated import serving  # slow, so it waits until clang is at work
 
         program = built()
-    with contextlib.closing(Child(program.executable, invocation)) as child:
-        return serving.serve(child, program, files, invocation, scratch)
+
+    def serve(program: building.Program) -> int:
+        with contextlib.closing(Child(program.executable, invocation)) as child:
+            return serving.serve(child, program, files, invocation, scratch)
+
+    try:
+        return serve(program)
+    except nvidia_headers.Refused as refused:  # before any of the program has run
+        try:
+            with start(is_clang_alone=True) as built:
+                program = built()
+        except KernelError:
+            raise refused from None
+    return serve(program)
 
 
 @contextlib.contextmanager

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from autograder import cache
 from autograder.findings import CourseError, KernelError
-from autograder.host.simulated import line_table, linking, nvidia_headers, refusals
+from autograder.host.simulated import line_table, linking, nvidia_headers, refusals, shadows
 from autograder.host.simulated.options import Options
 from autograder.host.simulated.sources import Sources
 from autograder.simulator import addresses
@@ -46,15 +46,21 @@ class Program:
     executable: Path
     # The device side, given the kernels that the host launches: their symbols and C++ names.
     device: Callable[[dict[str, str]], Build]
+    set_apart: frozenset[str]  # see shadows.py
 
 
 @contextlib.contextmanager
 def started(
-    files: Sources, options: Options, scratch: Path, on_note: Callable[[str], None]
+    files: Sources,
+    options: Options,
+    scratch: Path,
+    on_note: Callable[[str], None],
+    is_clang_alone: bool = False,
 ) -> Iterator[Callable[[], Program]]:
     """Yields a function that waits for the program. That raises `KernelError` if there is none."""
     target = linking.find()
-    nvidia = nvidia_headers.folders() if nvidia_headers.are_wanted(files) else ()
+    is_nvidia = nvidia_headers.are_wanted(files) and not is_clang_alone
+    nvidia = nvidia_headers.folders() if is_nvidia else ()
     builder = Builder(files, options, scratch, target, nvidia)
     with ThreadPoolExecutor() as pool:
         host, runtime = pool.submit(builder.host_object), pool.submit(builder.runtime_object)
@@ -62,18 +68,19 @@ def started(
 
         def finished() -> Program:
             try:
-                own, build = host.result(), device and device.result()
+                (own, apart), build = host.result(), device and device.result()
             except KernelError as error:
-                if nvidia:
+                if nvidia or is_clang_alone:
                     raise
                 if not (found := nvidia_headers.folders()):
                     raise KernelError(*nvidia_headers.explained(error.findings, files)) from None
                 if not clang_gaps.lacking(error.findings[0].message, files.code):
                     raise
-                own, build = Builder(files, options, scratch, target, found).host_object(), None
+                own, apart = Builder(files, options, scratch, target, found).host_object()
+                build = None
             executable = builder.link([runtime.result(), own], on_note)  # ours starts first
             by_nvrtc = functools.partial(nvidia_headers.build, files, options)
-            return Program(executable, lambda kernels: build or by_nvrtc(kernels))
+            return Program(executable, lambda kernels: build or by_nvrtc(kernels), apart)
 
         yield finished
 
@@ -96,7 +103,7 @@ class Builder:
             (self._stand_ins / name).parent.mkdir(parents=True, exist_ok=True)
             (self._stand_ins / name).write_bytes(text.encode())
 
-    def host_object(self) -> Path:
+    def host_object(self) -> tuple[Path, frozenset[str]]:
         texts = nvidia_headers.host_texts(self.files) if self._nvidia else None
         flags = [*clang.CUDA_FLAGS, *self._flags, *_HOST_FLAGS, self.options.host_level]
         ran = clang.require().run(
@@ -104,13 +111,14 @@ class Builder:
         )
         if ran.status:
             raise KernelError(*refusals.of_host(ran, self.files))
-        text = line_table.added_to(ran.output, self.target.triple, self.files.running_number)
+        text, apart = shadows.set_apart(ran.output)
+        text = line_table.added_to(text, self.target.triple, self.files.running_number)
         path = self.scratch / "host.o"
         triple = f"--target={self.target.triple}"
         ran = clang.require().run([triple, "-x", "assembler", "-c", "-o", str(path), "-"], text)
         if ran.status:
             raise KernelError(*refusals.of_assembler(ran))
-        return path
+        return path, apart
 
     def device(self) -> Build:
         flags = [*self._flags, *([] if self.options.fuses else ["-ffp-contract=off"])]

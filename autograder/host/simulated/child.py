@@ -86,7 +86,7 @@ class Child:
         self._order(_Verb.WRITE, address, len(data), payload=data)
 
     def measure(self, address: int, size: int, writes: bool) -> tuple[int, int]:
-        """How many of these bytes can be touched, and how many their heap block has left."""
+        """How many of these bytes can be touched, and how many their block or frame has left."""
         self._order(_Verb.MEASURE, address, size, writes)
         return self._word(), self._word()
 

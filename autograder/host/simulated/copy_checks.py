@@ -13,7 +13,7 @@ from autograder.host.simulated.runtime import Runtime
 
 _KINDS = ("HostToHost", "HostToDevice", "DeviceToHost", "DeviceToDevice", "Default")
 _TO_DEVICE, _FROM_DEVICE, _DEFAULT = 1, 2, 4
-UNKNOWN = 2**64 - 1
+UNKNOWN, _FREED = 2**64 - 1, 2**64 - 2  # as native/heap.inc gives them
 _LONGEST_PADDING = 15  # a longer gap in what is written lies between elements, not in a struct
 
 Grid = np.ndarray[Any, Any]
@@ -57,18 +57,28 @@ def check_direction(runtime: Runtime, to: End, source: End, kind: int) -> None:
         is_either = end.is_on_device is None or is_managed_variable(runtime, end.address)
         if kind == _DEFAULT or is_either or end.is_on_device == bool(kind & bit):
             continue
-        if not end.block:
+        is_variable = runtime.module.shadowed_at(end.address)
+        if not end.block and not is_variable:
             check_extent(runtime, end, 1)  # it may be no pointer at all
         what = (
             f"{end.block.label}, on the device" if end.block else host_pointer(runtime, end.address)
         )
-        is_variable = runtime.module.shadowed_at(end.address)
         actual = _TO_DEVICE * bool(to.block) + _FROM_DEVICE * bool(source.block)
         advice = f"The destination comes first. As they stand, it is cudaMemcpy{_KINDS[actual]}."
+        if pointed := _pointed_to(runtime, end):
+            advice = f"It is the address of a pointer to {pointed.label}: is there an & too many?"
         why = f"says cudaMemcpy{_KINDS[kind]}, but its {end.role} is {what}."
         why += "" if is_variable else f" {advice}"
         code = Code.INVALID_DIRECTION if "Symbol" in runtime.current.name else Code.INVALID_VALUE
         raise Mistake("copy in the wrong direction", why, code)
+
+
+def _pointed_to(runtime: Runtime, end: End) -> Block | None:
+    if end.block or end.room not in (8, UNKNOWN):
+        return None
+    if runtime.child.measure(end.address, 8, writes=False)[0] < 8:
+        return None
+    return runtime.memory.find(int.from_bytes(runtime.child.read(end.address, 8), "little"))
 
 
 def check_extent(runtime: Runtime, end: End, size: int) -> None:
@@ -86,15 +96,18 @@ def check_extent(runtime: Runtime, end: End, size: int) -> None:
         raise Mistake("access past an allocation", why)
     if block:
         return
-    reachable, in_heap = runtime.child.measure(end.address, size, verb == "writes")
+    runtime.open_shadow(end.address)
+    reachable, left = runtime.child.measure(end.address, size, verb == "writes")
+    if left == _FREED:
+        raise Mistake("use after free", f"{verb} host memory that has been freed or deleted.")
     if not reachable:
         what = f"address {end.address:#x}" if end.address else "a null pointer"
         why = f"{verb} through {what}. Was its {end.role} ever given memory?"
         raise Mistake("bad pointer", why)
-    if (room := min(reachable, in_heap, end.room)) < size:
+    if (room := min(reachable, left, end.room)) < size:
         why = (
             f"{verb} {size:,} bytes of host memory, but its {end.role} has "
-            f"{'at most' if room == reachable else 'only'} {words.count(room, 'byte')}. "
+            f"{'only' if room == end.room else 'at most'} {words.count(room, 'byte')}. "
             "Sizes count bytes, and not elements."
         )
         why += " Is there an & too many?" if room == end.room == 8 else ""

@@ -36,6 +36,8 @@ _WHAT_HAPPENED = {
 @call("fault", works_after_a_fault=True)
 def _fault(runtime: Runtime, fault: int, address: int) -> bool:
     """Whether the program can go on."""
+    if fault == _Fault.BAD_ADDRESS and runtime.open_shadow(address):
+        return True
     line = runtime.line
     host = f"Host code{words.on_line(line)}"
     block = runtime.memory.find(address) if fault == _Fault.BAD_ADDRESS else None

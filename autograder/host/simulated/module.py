@@ -1,7 +1,7 @@
 """The program's kernels and variables, as the host knows them and as the simulator does."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,11 +9,11 @@ import numpy as np
 from autograder.devices.kernels import Kernel
 from autograder.devices.simulator import SimulatedModule
 from autograder.findings import KernelError
+from autograder.host.simulated.building import Program
 from autograder.host.simulated.errors import Code, Mistake
 from autograder.host.simulated.memory import Block
 from autograder.host.simulated.refusals import unsupported
 from autograder.ptx.declarations import VOID, Declaration, plain_name
-from autograder.toolchain import Build
 
 _MANAGED = re.compile(r"\b__managed__\b([^;]*);")
 _NESTED = re.compile(r"\[[^\[\]]*\]|\([^()]*\)|\{[^{}]*\}")
@@ -29,8 +29,8 @@ class Variable:
 
 
 class Module:
-    def __init__(self, build: Callable[[dict[str, str]], Build], code: str) -> None:
-        self._build, self._managed_names = build, set(_managed_names(code))
+    def __init__(self, program: Program, code: str) -> None:
+        self._program, self._managed_names = program, set(_managed_names(code))
         self.stubs: dict[int, str] = {}  # each kernel's symbol, by the host's address for it
         self.cpp_names: dict[str, str] = {}  # by symbol
         self.variables: dict[int, Variable] = {}  # by shadow
@@ -40,9 +40,13 @@ class Module:
 
     def load(self) -> None:
         """Once every kernel and variable is registered."""
-        self.simulated = SimulatedModule(self._build(self.cpp_names))
+        self.simulated = SimulatedModule(self._program.device(self.cpp_names))
         variables = self.variables.values()
         self.managed = [v for v in variables if plain_name(v.symbol) in self._managed_names]
+        # Those whose stand-ins the host cannot touch unnoticed.
+        self.closed = {v for v in variables if v.symbol in self._program.set_apart} - {
+            *self.managed
+        }
 
     def kernel(self, stub: int, line: int) -> Kernel:
         if stub not in self.stubs:

@@ -29,9 +29,13 @@ _STAND_IN = Path(__file__).parent / "include" / "course_runtime" / "device_only.
 _HIDDEN_MACROS = ("__CUDACC__", "__CUDA__", "__NVCC__")
 _ALIAS = re.compile(r"\bnamespace\s+(\w+)\s*=\s*(?:::)?(?:cooperative_groups|cub)\b")
 _WHOLE_DEVICE_CUB = re.compile(r"\bcub\s*::\s*(Device\w+|CachingDeviceAllocator)")
-_UNROLL = re.compile(r"#[ \t]*pragma[ \t]+unroll.*")  # which must have a loop after it
 _DEVICE_LAMBDA = re.compile(r"\]\s*(__host__\s+)?__device__")
 _LAMBDA = re.compile(r"\{lambda|'lambda|\$_\d")
+_NEEDS_THE_LIBRARY = re.compile(r'namespace "std"|JIT mode|cannot open source file')
+
+
+class Refused(KernelError):
+    """By NVRTC, which has none of the C++ library. Clang alone may yet build the program."""
 
 
 def among(files: Sources) -> list[Include]:
@@ -84,7 +88,7 @@ def host_texts(files: Sources) -> list[str]:
         for token in _device_code(Tokens(file.text), namespaces):
             blank = re.sub(r"[^\n]", " ", token.text)
             characters[token.start : token.start + len(blank)] = blank
-        texts.append(_UNROLL.sub(lambda pragma: " " * len(pragma[0]), "".join(characters)))
+        texts.append("".join(characters))
     return texts
 
 
@@ -101,7 +105,13 @@ def build(files: Sources, options: Options, kernels: dict[str, str]) -> toolchai
     passed = [*options.macros, *(f"-I{folder}" for folder in options.include_folders)]
     passed += [f"-std={max(options.standard, 'c++17')}", f"-arch=compute_{options.sm}"]
     passed += [] if options.fuses else ["--fmad=false"]
-    built = toolchain.build(files.in_one_piece(), passed, list(expressions.values()))
+    try:
+        built = toolchain.build(files.in_one_piece(), passed, list(expressions.values()))
+    except KernelError as error:
+        if lack := next((f for f in error.findings if _NEEDS_THE_LIBRARY.search(f.message)), None):
+            what = "the C++ library in device code that also needs NVIDIA's own headers"
+            raise Refused(unsupported(what, max(lack.lines, default=0))) from None
+        raise Refused(*error.findings) from None
     lowered = {symbol: built.lowered_names[name] for symbol, name in expressions.items()}
     return replace(built, source=files.text, lowered_names=lowered)
 

@@ -50,6 +50,16 @@ _PARTS = {
     r"|cuda(InitDevice|SetValidDevices|GetKernel|GetExportTable|CtxReset\w+|DeviceFlush\w+)"
     r"|cudaDeviceGetNvSci\w+|omp_\w+": "",
 }
+_WHENCE = {
+    r"helper_\w+\.h": (
+        "It is no part of CUDA, but comes with NVIDIA's samples, in their folder Common. Name "
+        "that folder with -I."
+    ),
+    r"(?i:conio|windows|tchar|intrin|process|direct|io)\.h": (
+        "Only Windows has that header. Remove it, and the calls that need it."
+    ),
+    r".*": "If it is a header of your own, put it beside the program, or name its folder with -I.",
+}
 _MISSING_FILE = re.compile(r"'([^']+)' file not found")
 _MISSING_NAME = re.compile(
     r"(?:undeclared identifier|unknown type name|no template named|no type named) '(\w+)'"
@@ -97,10 +107,8 @@ def explained(findings: Sequence[Finding]) -> list[Finding]:
         if what := _lacking(finding.message):
             return [*findings[:index], unsupported(what, line)]
         if missing:
-            message = (
-                f"The compiler cannot find {missing[1]}. If it is a header of your own, put it "
-                "beside the program, or name its folder with -I."
-            )
+            advice = next(a for names, a in _WHENCE.items() if re.fullmatch(names, missing[1]))
+            message = f"The compiler cannot find {missing[1]}. {advice}"
             return [*findings[:index], Finding("compile-error", finding.title, message, (line,))]
     return [replace(f, message=f.message.replace("?.", "?")) for f in findings]
 
@@ -129,7 +137,7 @@ def of_linker(ran: clang.Ran, files: Sources) -> list[Finding]:
         line = files.code.count("\n", 0, named.start()) + 1
         message = (
             f"{symbol.replace('__device_stub__', '')} is declared, but never defined with these "
-            "parameters. If it is defined in another file, #include that file in this one."
+            "parameters. If it is defined in another file, name that file in the command too."
         )
         findings.append(Finding("compile-error", "does not link", message, (line,)))
     if not findings:

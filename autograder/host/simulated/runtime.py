@@ -4,14 +4,14 @@ import contextlib
 import re
 import struct
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from autograder.checks import words
 from autograder.findings import Finding
 from autograder.host.invocation import Invocation
 from autograder.host.simulated.child import Call, Child
-from autograder.host.simulated.errors import Code, Failure, Mistake
+from autograder.host.simulated.errors import Code, Failure, Mistake, host_error
 from autograder.host.simulated.line_table import LineTable
 from autograder.host.simulated.memory import Block, Memory
 from autograder.host.simulated.module import Module, Variable
@@ -110,6 +110,12 @@ class Runtime:
                 "it store into a host variable, and then copy that to the device."
             )
             raise Mistake("device pointer used on the host", why)
+        elif (variable := self.module.shadowed_at(address)) and variable not in self.module.managed:
+            why = (
+                f"would store its result in {self.block_of(variable).name}, which lies on the "
+                "device. Let it store into a host variable, and then use cudaMemcpyToSymbol."
+            )
+            raise Mistake("device variable used on the host", why)
         elif self.child.measure(address, len(data), writes=True)[0] < len(data):
             why = (
                 f"cannot store its result at address {address:#x}. It takes the address of a "
@@ -142,6 +148,22 @@ class Runtime:
         block = self.module.block(variable)
         self.memory.variables[block.address >> REGION_SHIFT] = block
         return block
+
+    def open_shadow(self, address: int) -> bool:
+        """Warns if that is a variable's stand-in, the first time that the host uses it."""
+        variable = self.module.shadowed_at(address)
+        if not variable or variable not in self.module.closed:
+            return False
+        self.module.closed.remove(variable)
+        self.child.protect(variable.shadow, variable.size, is_closed=False)
+        message = (
+            f"Host code{words.on_line(self.line)} uses {self.block_of(variable).name}, which lies "
+            "on the device. It reaches only a stand-in that starts as zeros, and that no kernel "
+            "sees. Use cudaMemcpyToSymbol and cudaMemcpyFromSymbol."
+        )
+        finding = host_error("device variable used on the host", message, self.line)
+        self.invocation.on_finding(replace(finding, severity="warning"))
+        return True
 
     @contextlib.contextmanager
     def managed_variables_on_device(self) -> Iterator[None]:

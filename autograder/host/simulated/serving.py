@@ -1,6 +1,7 @@
 """Serves a running program's calls until it ends."""
 
 import contextlib
+import re
 import signal
 from pathlib import Path
 
@@ -18,12 +19,16 @@ from autograder.host.simulated.sources import Sources
 from autograder.host.simulated.unfinished import Unfinished
 
 _LEAVE_THE_LAST_ERROR = ("cudaGetLastError", "cudaPeekAtLastError", "fault", "free", "delete")
+_HOST_CLOCK = re.compile(
+    r"\b(\w*_clock\s*::\s*now|gettimeofday|clock_gettime|omp_get_wtime|QueryPerformanceCounter)\b"
+    r"|\bCLOCKS_PER_SEC\b"
+)
 
 
 def serve(
     child: Child, program: Program, files: Sources, invocation: Invocation, scratch: Path
 ) -> int:
-    module, memory = Module(program.device, files.code), Memory(child, scratch)
+    module, memory = Module(program, files.code), Memory(child, scratch)
     runtime = Runtime(child, invocation, files, module, memory, Unfinished(child))
     with contextlib.closing(memory), contextlib.suppress(Ended):
         try:
@@ -83,6 +88,8 @@ def _start(runtime: Runtime, table: int) -> None:
     runtime.module.load()
     for variable in runtime.module.managed:
         runtime.child.write(variable.shadow, runtime.block_of(variable).data.data)
+    for variable in runtime.module.closed:
+        runtime.child.protect(variable.shadow, variable.size, is_closed=True)
 
 
 @call("finish", works_after_a_fault=True)
@@ -93,3 +100,8 @@ def _finish(runtime: Runtime) -> None:
             "be lost: call cudaDeviceSynchronize() after the launch."
         )
     runtime.wait()
+    if runtime.launch_count and _HOST_CLOCK.search(runtime.files.code):
+        runtime.invocation.on_note(
+            "Times by the host's clock are not GPU times here: around a launch or a copy, they "
+            "measure the simulator on this CPU."
+        )

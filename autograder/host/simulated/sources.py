@@ -25,6 +25,8 @@ _RESPELLINGS = {
     re.compile(
         r"(?m)(?:\A|[;}]|^#.*$)\s*+(void\b|(?<=\n)|\A)(?=\s*main\s*\([^(){};]*\)\s*\{)"
     ): "int ",
+    # It changes no result, and clang refuses one that has no loop after it, or no constant.
+    re.compile(r"(?m)^[ \t]*(#[ \t]*pragma[ \t]+unroll\b)[^\\\n]*$"): "#pragma none",
 }
 _SYSTEM_FOLDERS = ("/usr", "/opt", "/Library")  # whose headers are no student's own
 _MOST_HEADERS = 500

@@ -2,7 +2,7 @@
 #include <cooperative_groups.h>
 #include <cuda_fp16.h>
 #include <cuda/atomic>
-#include <cub/block/block_reduce.cuh>
+#include <cub/cub.cuh>
 #include <iostream>
 #include <vector>
 #include "include/check.h"

@@ -9,6 +9,10 @@ static Block* buckets[BUCKETS];
 static Word filled[BUCKETS / 64];  // a bit for each bucket that has been used
 static Word block_count;
 static Lock heap;
+// The blocks freed last are held back, so that nothing else can come to lie there.
+enum { MOST_HELD = 16, LARGEST_HELD = 1 << 24 };
+static Block held[MOST_HELD];
+static unsigned next_held;
 
 static unsigned bucket_of(Word start) { return start * 0x9e3779b97f4a7c15 >> 48; }
 
@@ -34,18 +38,35 @@ static void* remember(void* pointer, size_t size) {
     return pointer;
 }
 
-static void forget(void* pointer) {
+// Its size, or 0 if that is not known.
+static Word forget(void* pointer) {
     heap.take();
     Block** link = find((Word)pointer);
+    const Word size = *link ? (*link)->size : 0;
     if (Block* block = *link) {
         *link = block->next;
         --block_count;
         free(block);
     }
     heap.release();
+    return size;
 }
 
-// The bytes from `address` to the end of its block, or all ones if that is not known.
+// What to free in its place. A block that is freed twice is thus freed twice at once.
+static void* hold(void* pointer, Word size) {
+    heap.take();
+    for (Block& block : held)
+        if (block.start == (Word)pointer) block = {}, size = 0, free(pointer);
+    if (size && size <= LARGEST_HELD) {
+        Block& oldest = held[next_held++ % MOST_HELD];
+        void* const released = (void*)oldest.start;
+        oldest = {(Word)pointer, size, 0}, pointer = released;
+    }
+    heap.release();
+    return pointer;
+}
+
+// The bytes from `address` to the end of its block, or UNKNOWN, or FREED.
 static Word room_in_heap(Word address) {
     heap.take();
     const Block* found = *find(address);
@@ -53,7 +74,9 @@ static Word room_in_heap(Word address) {
         for (Word bits = filled[group]; bits; bits &= bits - 1)
             for (const Block* block = buckets[group * 64 + __builtin_ctzll(bits)]; block; block = block->next)
                 if (address - block->start < block->size) found = block;
-    const Word room = found ? found->start + found->size - address : ~0ull;
+    Word room = found ? found->start + found->size - address : UNKNOWN;
+    for (const Block& block : held)
+        if (address - block.start < block.size) room = FREED;
     heap.release();
     return room;
 }
@@ -63,8 +86,7 @@ static void release(const char* name, void* pointer) {
     if (address - WINDOW_START < WINDOW_SIZE) {
         __course_call(name, &address, 1);
     } else if (pointer) {
-        forget(pointer);
-        free(pointer);
+        free(hold(pointer, forget(pointer)));
     }
 }
 

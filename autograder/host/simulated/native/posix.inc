@@ -24,6 +24,12 @@
 #define REGISTERS(c) {0, 0}
 #endif
 
+#ifdef __x86_64__
+enum { SAVED_ON_TOP = 1 };
+#else
+enum { SAVED_ON_TOP = 0 };  // elsewhere, locals may lie above the saved registers
+#endif
+
 struct Lock {
     pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
     void take() { pthread_mutex_lock(&mutex); }
@@ -96,6 +102,23 @@ static void find_callers(Word* frames, int most) {
             return walk->next == walk->end ? _URC_END_OF_STACK : _URC_NO_REASON;
         },
         &walk);
+}
+
+// The bytes from a local variable of a function that this thread is in to the end of its frame.
+static Word room_in_frame(Word address) {
+    struct Walk { Word address, room; } walk = {address, UNKNOWN};
+    if (address < (Word)&walk) return UNKNOWN;
+    _Unwind_Backtrace(
+        [](_Unwind_Context* context, void* state) {
+            Walk* walk = (Walk*)state;
+            const Word end = _Unwind_GetCFA(context), saved = 2 * sizeof(Word);  // a return address and a frame's
+            if (end <= walk->address) return _URC_NO_REASON;
+            if (end - walk->address > saved && end - walk->address < 1ull << 32)
+                walk->room = end - walk->address - SAVED_ON_TOP * saved;
+            return _URC_END_OF_STACK;
+        },
+        &walk);
+    return walk.room;
 }
 
 static void flush_unless_busy() {

@@ -7,6 +7,7 @@
 
 typedef unsigned long long Word;
 enum { MOST_WORDS = 12, MOST_FRAMES = 32 };
+static const Word UNKNOWN = ~0ull, FREED = ~1ull;  // in the place of a size
 enum Fault { BAD_ADDRESS, STACK_OVERFLOW, ARITHMETIC, ABORT, BAD_INSTRUCTION };
 enum Verdict { MUST_END, GOES_ON, NOT_REPORTED };
 
@@ -72,10 +73,12 @@ static Word obey() {
         case RETURN: return order.detail;
         case READ: send(at, order.size); break;
         case WRITE: receive(at, order.size); break;
-        case MEASURE:
+        case MEASURE: {
             send_word(accessible(at, order.size, order.detail));
-            send_word(room_in_heap(order.address));
+            const Word room = room_in_heap(order.address);
+            send_word(room == UNKNOWN ? room_in_frame(order.address) : room);
             break;
+        }
         case MAP: {
             char path[4096];
             receive(path, sizeof path);

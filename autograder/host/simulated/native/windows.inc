@@ -60,6 +60,8 @@ static Word accessible(char* at, Word size, bool writes) {
 
 static void find_callers(Word* frames, int most) { CaptureStackBackTrace(0, most, (void**)frames, 0); }
 
+static Word room_in_frame(Word) { return UNKNOWN; }
+
 static void flush_unless_busy() { fflush(stdout); }
 
 static LONG WINAPI on_exception(EXCEPTION_POINTERS* pointers) {
