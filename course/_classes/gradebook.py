@@ -1,6 +1,7 @@
 """Writes marks into nbgrader's gradebook, and reads them back with the instructor's own."""
 
 import contextlib
+import logging
 import re
 import warnings
 from collections.abc import Iterator
@@ -23,6 +24,8 @@ _BUSY_SECONDS = 60  # the formgrader may be writing too
 
 # nbgrader's `add_submission` sets this off for every student, and then adds the object itself.
 warnings.filterwarnings("ignore", "Object of type <.*> not in session", module="nbgrader")
+# And it logs a traceback here before it raises an error, which we report.
+logging.getLogger("tornado.application").addFilter(lambda r: "Rolling back" not in str(r.msg))
 
 
 @dataclass(frozen=True)
