@@ -198,6 +198,8 @@ class SimulatedModule:
         return self._programs[symbols, name]
 
     def _has_wide_accesses(self, name: str) -> bool:
+        if not self.build.optimised_ptx:
+            return False
         ops = self._program(self._optimised, name).kernel.ops()
         return any(op.site >= 0 and {"v2", "v4"} & {*op.modifiers} for op in ops)
 

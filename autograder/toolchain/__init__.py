@@ -21,7 +21,7 @@ class Build:
     source: str
     compiler: str
     debug_ptx: str
-    optimised_ptx: str
+    optimised_ptx: str  # empty if it was not asked for
     warnings: tuple[Diagnostic, ...]
     lowered_names: dict[str, str]  # name expression → symbol
 

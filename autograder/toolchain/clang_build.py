@@ -44,11 +44,13 @@ def build(
     name_expressions: Sequence[str] = (),
     sm: str = SIMULATED_SM,
     before: str = "",
+    optimises: bool = True,
 ) -> Build:
     """The device side of cleaned source, which may be a whole program. Runs in this process.
 
     `flags` are clang's, and say where the C and C++ headers are and which host is meant.
     `before` is compiled ahead of the source, and takes none of its line numbers.
+    Unless it `optimises`, the build has no optimised PTX and no warnings.
     Raises `KernelError` with what clang objects to, and `CourseError` if clang is at fault.
     """
     compiler = clang.require()
@@ -71,7 +73,8 @@ def build(
     with ThreadPoolExecutor() as pool:
         name = pool.submit(lambda: compiler.name)
         probed = pool.submit(attempt, probes.with_probes(source), _DEBUG)
-        optimised, debug = attempt(source, _OPTIMISED), probed.result()
+        optimised = attempt(source, _OPTIMISED) if optimises else clang.Ran(0, "", "")
+        debug = probed.result()
     if debug.status and not optimised.status:  # a declaration that fooled the probes
         debug = attempt(source, _DEBUG)
     for ran in (optimised, debug):

@@ -226,3 +226,11 @@ int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }
     assert (ran.stdout, ran.findings) == ("2", [])
     ran = run(tmp_path / "p.cu", source.replace("cuda_fp16.h", "cuda_fp8.h"))
     assert [finding.kind for finding in ran.findings] == ["unsupported"]
+
+
+def test_an_access_that_only_the_optimiser_makes_wide_is_misaligned(tmp_path):
+    source = """\
+__global__ void k(float2* x, float* sum) { *sum = x->x + x->y; }
+int main() { float* p; cudaMallocManaged(&p, 16); k<<<1, 1>>>((float2*)(p + 1), p); }
+"""
+    assert run(tmp_path / "p.cu", source).places == [("misaligned", None, (1,))]

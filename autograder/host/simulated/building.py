@@ -14,9 +14,7 @@ from autograder.findings import CourseError, KernelError
 from autograder.host.simulated import line_table, linking, nvidia_headers, refusals, shadows
 from autograder.host.simulated.options import Options
 from autograder.host.simulated.sources import Sources
-from autograder.simulator import addresses
 from autograder.toolchain import Build, clang, clang_build, clang_gaps
-from autograder.trace import REGION_SHIFT
 
 _HERE = Path(__file__).parent
 _HEADERS, _RUNTIME = _HERE / "include", _HERE / "native"
@@ -24,13 +22,19 @@ _NOTHING = _HEADERS / "course_runtime" / "nothing.h"
 _ADD_NOTHING = "cuda.h cuda_runtime_api.h cuda_device_runtime_api.h cuda_profiler_api.h \
 device_launch_parameters.h device_functions.h device_atomic_functions.h math_functions.h \
 vector_types.h vector_functions.h driver_types.h driver_functions.h builtin_types.h \
-host_defines.h sm_20_atomic_functions.h sm_60_atomic_functions.h"
+host_defines.h sm_20_atomic_functions.h sm_60_atomic_functions.h device_types.h \
+host_config.h common_functions.h device_double_functions.h sm_20_intrinsics.h sm_30_intrinsics.h \
+sm_32_intrinsics.h sm_35_intrinsics.h sm_61_intrinsics.h sm_32_atomic_functions.h \
+sm_35_atomic_functions.h"
 # What nvcc accepts, at most with a warning.
 _LENIENT = (
     *("-Wno-c++11-narrowing", "-Wno-register", "-Wno-writable-strings", "-Wno-format-security"),
     *("-Wno-reserved-user-defined-literal", "-Wno-return-mismatch", "-Wno-non-pod-varargs"),
     *("-fno-strict-return", "-D__NVCC__", "-D_USE_MATH_DEFINES"),
 )
+# A program is not counted. It needs an optimised build only to show an access that the optimiser
+# makes wider, and so misaligned, which takes a type that promises alignment.
+_WIDE_TYPE = re.compile(r"(char|short|int|long|float|double|half|bfloat16)[24]|align|##")
 _HOST_FLAGS = (
     *("--cuda-host-only", "-S", "-o", "-", "-fPIC", "-fno-verbose-asm", "-fno-addrsig"),
     *("-gdwarf-4", "-gline-directives-only", "-fdebug-compilation-dir=."),
@@ -63,10 +67,11 @@ def started(
     nvidia = nvidia_headers.folders() if is_nvidia else ()
     builder = Builder(files, options, scratch, target, nvidia)
     with ThreadPoolExecutor() as pool:
-        host, runtime = pool.submit(builder.host_object), pool.submit(builder.runtime_object)
+        host = pool.submit(builder.host_object)
         device = None if nvidia else pool.submit(builder.device)
 
         def finished() -> Program:
+            runtime = builder.runtime_object()
             try:
                 (own, apart), build = host.result(), device and device.result()
             except KernelError as error:
@@ -78,7 +83,7 @@ def started(
                     raise
                 own, apart = Builder(files, options, scratch, target, found).host_object()
                 build = None
-            executable = builder.link([runtime.result(), own], on_note)  # ours starts first
+            executable = builder.link([runtime, own], on_note)  # ours starts first
             by_nvrtc = functools.partial(nvidia_headers.build, files, options)
             return Program(executable, lambda kernels: build or by_nvrtc(kernels), apart)
 
@@ -123,13 +128,17 @@ class Builder:
     def device(self) -> Build:
         flags = [*self._flags, *([] if self.options.fuses else ["-ffp-contract=off"])]
         text, before = self.files.for_device(), self.files.preamble("device")
+        optimises = bool(_WIDE_TYPE.search(" ".join([self.files.code, *self.options.macros])))
         try:
-            build = clang_build.build(text, flags, sm=str(self.options.sm), before=before)
+            build = clang_build.build(text, flags, (), str(self.options.sm), before, optimises)
         except KernelError as error:
             raise KernelError(*refusals.explained(error.findings)) from None
         return replace(build, source=self.files.text)
 
     def runtime_object(self) -> Path:
+        from autograder.simulator import addresses  # slow, so they wait until clang is at work
+        from autograder.trace import REGION_SHIFT
+
         compiler, path = clang.require(), self.scratch / "runtime.o"
         flags = [*self.target.clang_flags, "-std=c++17", "-O2", "-fPIC", "-c"]
         flags += ["-fasynchronous-unwind-tables", "-fno-omit-frame-pointer"]

@@ -30,7 +30,8 @@ _LIBRARIES = {
     r"mpi\.h": "MPI",
     r"(torch|ATen|c10)/.*": "PyTorch's C++ interface",
     r"opencv2?/.*": "OpenCV",
-    r"cuda_(occupancy|texture_types|surface_types)\.h|(texture|surface)_\w+\.h": "",
+    r"cuda_(occupancy|texture_types|surface_types)\.h|(texture|surface)_\w+\.h"
+    r"|crt/.*|(library_types|channel_descriptor)\.h": "",
 }
 # Parts of CUDA that our header lacks, by the names that belong to them.
 _PARTS = {
