@@ -44,6 +44,7 @@ class Request:
     max_steps: int = limits.MAX_STEPS
     fresh: Mapping[int, Defined] = field(default_factory=dict)  # by `id` of an array of garbage
     on_progress: Callable[[int, int], None] = lambda blocks_done, blocks: None
+    is_patient: bool = False  # see simulator/headway.py
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,7 @@ class SimulatedModule:
             request.seed,
             request.max_steps,
             uses_window=isinstance(request.arguments, Bound),
+            is_patient=request.is_patient,
         )
         if isinstance(bound := request.arguments, Bound):
             values, kinds = bound.values, bound.checks

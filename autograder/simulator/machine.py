@@ -12,6 +12,7 @@ from autograder import limits, trace
 from autograder.findings import Finding, KernelError
 from autograder.native import address_of
 from autograder.simulator import addresses, meetings, printf, scheduler, state, stops, window
+from autograder.simulator.headway import Headway
 from autograder.simulator.memory import Buffer, Memory, shared_regions
 from autograder.simulator.program import Program
 from autograder.trace import WARP_SIZE, Dimensions, Region
@@ -33,6 +34,7 @@ class Configuration:
     seed: int = 0
     max_steps: int = limits.MAX_STEPS
     uses_window: bool = False
+    is_patient: bool = False  # whether a block that makes headway gets its steps back
 
 
 class Machine:
@@ -70,6 +72,7 @@ class Machine:
             configuration.grid, configuration.block, slots, sites, self._memory
         )
 
+        self._headway = Headway(len(sites)) if configuration.is_patient else None
         self._segments = program.segments.copy()
         headroom = int(self._segments["rows"].max()) + 2 * meetings.MOST_ROWS
         self._rows = np.empty(_ROW_CAPACITY + headroom, trace.ROW)
@@ -147,6 +150,9 @@ class Machine:
         count, self._state["row_count"] = self._state["row_count"], 0
         if self._memory.uses_window:
             window.translate(self._rows[:count])
+        spent = int(self._state["steps"]) / self._configuration.max_steps
+        if self._headway and self._headway.is_made(self._rows[:count], spent):
+            self._state["steps"] = self._state["turn_start"] = 0
         drain(self._rows[:count])
 
     def _slots(self, shared_bytes: int) -> int:

@@ -234,3 +234,18 @@ __global__ void k(float2* x, float* sum) { *sum = x->x + x->y; }
 int main() { float* p; cudaMallocManaged(&p, 16); k<<<1, 1>>>((float2*)(p + 1), p); }
 """
     assert run(tmp_path / "p.cu", source).places == [("misaligned", None, (1,))]
+
+
+@pytest.mark.parametrize("endless", ["x[i % 5000] = 1", "x[i] = 1", "x[0] += 1"])
+def test_a_long_walk_through_an_array_is_no_hang(tmp_path, endless):
+    source = f"""\
+__global__ void walk(int* x, int n) {{ while (n--) x[n] = 1; }}
+__global__ void endless(int* x) {{ for (int i = 0;; ++i) {endless}; }}
+int main() {{
+    int *x, *y, n = 1 << 20;
+    cudaMallocManaged(&x, 4 * n); cudaMallocManaged(&y, 4 * 5000);
+    walk<<<1, 1>>>(x, n); endless<<<1, 1>>>(y);
+}}
+"""
+    ran = run(tmp_path / "p.cu", source, max_steps=60_000_000)
+    assert [place for place in ran.places if place[0] == "hang"] == [("hang", None, (2,))]

@@ -105,7 +105,7 @@ def _simulate(
             runtime.invocation.on_progress(kernel.name, done, blocks)
 
     bound = Bound(values, [block.buffer(names.get(block, "")) for block in blocks], checks)
-    request = replace(request, arguments=bound, on_progress=on_progress)
+    request = replace(request, arguments=bound, on_progress=on_progress, is_patient=True)
     try:
         outcome = runtime.module.simulated.launch(kernel, request, count=False)
     finally:

@@ -126,7 +126,9 @@ class RawKernel:
         with self._module._simulating(), session.progress(kernel.name) as on_progress:
             run = session.current()
             request = Request(grid, block, args, shared_mem, self._opted_in, run.next_seed())
-            request = replace(request, max_steps=run.max_steps, on_progress=on_progress)
+            request = replace(
+                request, max_steps=run.max_steps, on_progress=on_progress, is_patient=True
+            )
             outcome = launching.launch(module, kernel, request)
             sys.stdout.write(outcome.stdout)
             if not outcome.has_finished:
