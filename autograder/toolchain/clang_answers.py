@@ -55,7 +55,8 @@ def build(source: str, options: Sequence[str], name_expressions: Sequence[str], 
     allowances: dict[str, None] = {}
     while True:
         before = f'{start}{"".join(allowances)}# 1 "start"\n'
-        text = source + "\n\n#pragma clang attribute pop" * (_DEVICE_VARIABLES in allowances)
+        text = clang_build.without_stray_unrolls(source)
+        text += "\n\n#pragma clang attribute pop" * (_DEVICE_VARIABLES in allowances)
         try:
             built = clang_build.build(text, flags, name_expressions, sm, before)
             return replace(built, source=source)

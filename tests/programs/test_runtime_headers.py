@@ -59,3 +59,10 @@ def test_a_program_and_the_runtime_compile_for_other_systems(tmp_path, system):
     host = builder.host_object()[0].read_bytes()
     assert b"__course_lines" in host and b"__course_malloc" in host
     assert b"__cudaRegisterFunction" in builder.runtime_object().read_bytes()
+
+
+def test_only_an_unroll_with_no_loop_is_dropped_as_nvcc_gets_the_same_text(tmp_path):
+    kept = "#pragma unroll 4 // all\n  // of it\nfor (;;) {}\n#pragma unroll\nEACH(i) {}\n"
+    (tmp_path / "p.cu").write_text(f"{kept}#pragma unroll\nif (x) {{}}\n")
+    text = sources.Sources(tmp_path / "p.cu", options.Options(), tmp_path).text
+    assert text.startswith(kept) and text.count("unroll") == 2

@@ -217,7 +217,7 @@ def test_what_nvrtc_allows_compiles():
         int twice(int v) { return 2 * v; }
         __device__ int max(int a, int b) { return -1; }
         __device__ float round(float a) { return 7; }""",
-        "float narrowed[1] = {t};",
+        "float narrowed[1] = {t};\n#pragma unroll 2\nif (t < 0) return;",
     )
 
 

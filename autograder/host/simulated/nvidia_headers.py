@@ -29,6 +29,7 @@ _STAND_IN = Path(__file__).parent / "include" / "course_runtime" / "device_only.
 _HIDDEN_MACROS = ("__CUDACC__", "__CUDA__", "__NVCC__")
 _ALIAS = re.compile(r"\bnamespace\s+(\w+)\s*=\s*(?:::)?(?:cooperative_groups|cub)\b")
 _WHOLE_DEVICE_CUB = re.compile(r"\bcub\s*::\s*(Device\w+|CachingDeviceAllocator)")
+_UNROLL = re.compile(r"#[ \t]*pragma[ \t]+unroll.*")  # which must have a loop after it
 _DEVICE_LAMBDA = re.compile(r"\]\s*(__host__\s+)?__device__")
 _LAMBDA = re.compile(r"\{lambda|'lambda|\$_\d")
 _NEEDS_THE_LIBRARY = re.compile(r'namespace "std"|JIT mode|cannot open source file')
@@ -88,7 +89,7 @@ def host_texts(files: Sources) -> list[str]:
         for token in _device_code(Tokens(file.text), namespaces):
             blank = re.sub(r"[^\n]", " ", token.text)
             characters[token.start : token.start + len(blank)] = blank
-        texts.append("".join(characters))
+        texts.append(_UNROLL.sub(lambda pragma: " " * len(pragma[0]), "".join(characters)))
     return texts
 
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from autograder import source
 from autograder.findings import CourseError, Finding, KernelError
 from autograder.host.simulated.options import Options
-from autograder.toolchain import probes
+from autograder.toolchain import clang_build, probes
 from autograder.toolchain.diagnostics import FILE_NAME
 
 _INCLUDE = re.compile(r'(?m)^[ \t]*#[ \t]*include[ \t]*(?:"([^"\n]+)"|<([^>\n]+)>)')
@@ -25,8 +25,6 @@ _RESPELLINGS = {
     re.compile(
         r"(?m)(?:\A|[;}]|^#.*$)\s*+(void\b|(?<=\n)|\A)(?=\s*main\s*\([^(){};]*\)\s*\{)"
     ): "int ",
-    # It changes no result, and clang refuses one that has no loop after it, or no constant.
-    re.compile(r"(?m)^[ \t]*(#[ \t]*pragma[ \t]+unroll\b)[^\\\n]*$"): "#pragma none",
 }
 _SYSTEM_FOLDERS = ("/usr", "/opt", "/Library")  # whose headers are no student's own
 _MOST_HEADERS = 500
@@ -199,7 +197,7 @@ class Sources:
 
 def _text(path: Path) -> str:
     """With what only nvcc accepts spelled as clang wants it."""
-    text = source.clean(source.read(path))
+    text = clang_build.without_stray_unrolls(source.clean(source.read(path)))
     for pattern, spelling in _RESPELLINGS.items():
         for found in reversed(list(pattern.finditer(source.code_only(text)))):
             if text[found.start(1) : found.end(1)] != found[1]:
