@@ -1,9 +1,12 @@
 """Has clang compile device code as NVRTC would: with its options, and with no host's headers."""
 
+import contextlib
 import re
 import sys
+import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from autograder.findings import CourseError, Finding, KernelError
 from autograder.toolchain import Build, clang, clang_build, clang_gaps, clang_log, prelude
@@ -17,15 +20,11 @@ _FLAGS = (
     f"--target={_HOST}",
     *("-nostdinc", "-D__COURSE_ANSWER__", "-isystem", str(_OWN_HEADERS)),
     *("-include", str(_OWN_HEADERS / "course_answer.h")),
-    *(
-        word
-        for name in (*prelude.EMPTY_HEADERS, *_BUILT_IN.split())
-        for part in ("-remap-file", f"{_OWN_HEADERS / name};{_OWN_HEADERS / 'course_empty.h'}")
-        for word in ("-Xclang", part)
-    ),
 )
 # What has no __device__ before it is device code too, as under NVRTC's -default-device.
 _DEVICE_FUNCTIONS = "#pragma clang force_cuda_host_device begin\n"
+# Under that, clang cannot declare a kernel twice, as a prototype and its definition does.
+_AS_WRITTEN = "#pragma clang force_cuda_host_device end\n"
 _DEVICE_VARIABLES = (
     "#pragma clang attribute push(__attribute__((device)), apply_to = variable(is_global))\n"
 )
@@ -50,7 +49,22 @@ _OPTIONS = {
 
 def build(source: str, options: Sequence[str], name_expressions: Sequence[str], sm: str) -> Build:
     """`options` are NVRTC's."""
-    flags = [*_FLAGS, *filter(None, map(_translated, options))]
+    with _empty_headers() as empty:
+        flags = [*_FLAGS, *empty, *filter(None, map(_translated, options))]
+        return _build(source, flags, name_expressions, sm)
+
+
+@contextlib.contextmanager
+def _empty_headers() -> Iterator[list[str]]:
+    """Flags that find them. They are real files, since on Windows clang can remap no others."""
+    with tempfile.TemporaryDirectory(prefix="course-", ignore_cleanup_errors=True) as folder:
+        for path in (Path(folder, name) for name in (*prelude.EMPTY_HEADERS, *_BUILT_IN.split())):
+            path.parent.mkdir(exist_ok=True)
+            path.touch()
+        yield ["-isystem", folder]
+
+
+def _build(source: str, flags: Sequence[str], name_expressions: Sequence[str], sm: str) -> Build:
     start = f'# 1 "{prelude.NAME}" 3\n{prelude.text_for(source)}\n{_DEVICE_FUNCTIONS}'
     allowances: dict[str, None] = {}
     while True:
@@ -70,6 +84,8 @@ def build(source: str, options: Sequence[str], name_expressions: Sequence[str], 
 def _allowances(findings: Sequence[Finding]) -> Iterator[str]:
     """Text that makes clang accept what NVRTC does. It goes ahead of only a source in need."""
     for finding in findings:
+        if re.search(r"'global' and '(host|device)' attributes", finding.message):
+            yield _AS_WRITTEN
         if "__host__ variable" in finding.message:
             yield _DEVICE_VARIABLES
         if name := _REDEFINED.search(finding.message):

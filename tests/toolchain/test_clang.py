@@ -2,6 +2,7 @@
 
 import ctypes
 import random
+import string
 import sys
 
 import numpy as np
@@ -319,6 +320,16 @@ def test_templates_variables_and_options_work(tmp_path):
     assert x[0] == 30
     with pytest.raises(CourseError, match="--nonsense"):
         run("", options=["--nonsense"])
+
+
+def test_a_students_macros_and_prototypes_do_not_upset_our_headers():
+    own = "cuda_fp16.h cooperative_groups/reduce.h cooperative_groups/scan.h cuda/atomic"
+    above = "".join(f"#include <{header}>\n" for header in own.split())
+    above += "__global__ void k(int*, int*);\n__device__ int one();\n"
+    above += "__device__ int one() { return 1; }"
+    options = [f"-D{letter}=1" for letter in string.ascii_uppercase]
+    report, out, _ = run("out[t] = T + A + one();", above, options)
+    assert (report.findings, out[0]) == ([], 3)
 
 
 def test_the_headers_suit_the_types_of_windows():

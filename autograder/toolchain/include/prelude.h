@@ -98,16 +98,16 @@ using ::fminf, ::fmaxf, ::fmaf, ::sinf, ::cosf, ::tanf, ::tanhf, ::atan2f, ::erf
 using ::floorf, ::ceilf, ::roundf, ::truncf, ::lround, ::lrint, ::ldexp, ::frexp, ::signbit;
 using ::isnan, ::isinf, ::isfinite, ::copysign;
 
-template <class T> __device__ constexpr T min(T a, T b) { return b < a ? b : a; }
-template <class T> __device__ constexpr T max(T a, T b) { return a < b ? b : a; }
-template <class T> __device__ constexpr T clamp(T x, T low, T high) { return min(max(x, low), high); }
-template <class T> __device__ void swap(T& a, T& b) {
-    T kept = a;
+template <class __T> __device__ constexpr __T min(__T a, __T b) { return b < a ? b : a; }
+template <class __T> __device__ constexpr __T max(__T a, __T b) { return a < b ? b : a; }
+template <class __T> __device__ constexpr __T clamp(__T x, __T low, __T high) { return min(max(x, low), high); }
+template <class __T> __device__ void swap(__T& a, __T& b) {
+    __T kept = a;
     a = b;
     b = kept;
 }
 
-template <class T> struct numeric_limits;
+template <class __T> struct numeric_limits;
 #define __COURSE_LIMITS(T, LOWEST, MIN, MAX, EPSILON, INFINITE)         \
     template <> struct numeric_limits<T> {                              \
         __device__ static constexpr T lowest() { return LOWEST; }       \

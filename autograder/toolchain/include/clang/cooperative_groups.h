@@ -56,22 +56,22 @@ class coalesced_group {
     __COURSE_DEVICE unsigned meta_group_rank() const { return __meta_rank; }
     __COURSE_DEVICE unsigned meta_group_size() const { return __meta_size; }
 
-    template <class T> __COURSE_DEVICE T shfl(T __value, unsigned __rank) const {
+    template <class __T> __COURSE_DEVICE __T shfl(__T __value, unsigned __rank) const {
         return __from(__value, __lane_of(__rank % size()));
     }
-    template <class T> __COURSE_DEVICE T shfl_up(T __value, unsigned __delta) const {
+    template <class __T> __COURSE_DEVICE __T shfl_up(__T __value, unsigned __delta) const {
         return __from(__value, __lane_of(thread_rank() - __delta));
     }
-    template <class T> __COURSE_DEVICE T shfl_down(T __value, unsigned __delta) const {
+    template <class __T> __COURSE_DEVICE __T shfl_down(__T __value, unsigned __delta) const {
         return __from(__value, __lane_of(thread_rank() + __delta));
     }
     __COURSE_DEVICE int any(int __vote) const { return __any_sync(__mask, __vote); }
     __COURSE_DEVICE int all(int __vote) const { return __all_sync(__mask, __vote); }
     __COURSE_DEVICE unsigned ballot(int __vote) const { return __by_rank(__ballot_sync(__mask, __vote)); }
-    template <class T> __COURSE_DEVICE unsigned match_any(T __value) const {
+    template <class __T> __COURSE_DEVICE unsigned match_any(__T __value) const {
         return __by_rank(__match_any_sync(__mask, __value));
     }
-    template <class T> __COURSE_DEVICE unsigned match_all(T __value, int& __agree) const {
+    template <class __T> __COURSE_DEVICE unsigned match_all(__T __value, int& __agree) const {
         return __by_rank(__match_all_sync(__mask, __value, &__agree));
     }
 
@@ -90,14 +90,14 @@ class coalesced_group {
             __ranks |= (unsigned)((__lanes & __rest & -__rest) != 0) << __rank++;
         return __ranks;
     }
-    template <class T> __COURSE_BRANCHING T __from(T __value, unsigned __source) const {
-        if constexpr (__is_arithmetic(T)) {
-            return (T)__shfl_sync(__mask, __value, __source);
+    template <class __T> __COURSE_BRANCHING __T __from(__T __value, unsigned __source) const {
+        if constexpr (__is_arithmetic(__T)) {
+            return (__T)__shfl_sync(__mask, __value, __source);
         } else {
-            int __words[(sizeof(T) + 3) / 4] = {};
-            __builtin_memcpy(__words, &__value, sizeof(T));
+            int __words[(sizeof(__T) + 3) / 4] = {};
+            __builtin_memcpy(__words, &__value, sizeof(__T));
             for (int& __word : __words) __word = __shfl_sync(__mask, __word, __source);
-            __builtin_memcpy(&__value, __words, sizeof(T));
+            __builtin_memcpy(&__value, __words, sizeof(__T));
             return __value;
         }
     }
@@ -126,7 +126,7 @@ template <unsigned Size, class Parent = void> class thread_block_tile : public c
     static __COURSE_DEVICE constexpr unsigned num_threads() { return Size; }
     static __COURSE_DEVICE constexpr unsigned size() { return Size; }
     static __COURSE_DEVICE unsigned thread_rank() { return __lane() % Size; }
-    template <class T> __COURSE_DEVICE T shfl_xor(T __value, unsigned __bits) const {
+    template <class __T> __COURSE_DEVICE __T shfl_xor(__T __value, unsigned __bits) const {
         return __from(__value, __lane_of(thread_rank() ^ __bits));
     }
 };

@@ -50,8 +50,8 @@ typedef __SIZE_TYPE__ size_t;
 typedef __PTRDIFF_TYPE__ ptrdiff_t;
 
 namespace __course {
-template <bool, class T> struct only_if {};
-template <class T> struct only_if<true, T> { typedef T type; };
+template <bool, class __T> struct only_if {};
+template <class __T> struct only_if<true, __T> { typedef __T type; };
 }  // namespace __course
 
 #include "course/vectors.h"

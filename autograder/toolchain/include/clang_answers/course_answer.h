@@ -11,8 +11,8 @@
 #endif
 #define offsetof(TYPE, MEMBER) __builtin_offsetof(TYPE, MEMBER)
 
-#define __COURSE_GIVE_WAY(NAME, OWN)                                                         \
-    template <class... A> __COURSE_INLINE auto OWN(A... __a) -> decltype(NAME(__a...)) { return NAME(__a...); } \
+#define __COURSE_GIVE_WAY(NAME, OWN)                                                                                \
+    template <class... __A> __COURSE_INLINE auto OWN(__A... __a) -> decltype(NAME(__a...)) { return NAME(__a...); } \
     namespace std { using ::OWN; }
 
 typedef long clock_t;
@@ -28,22 +28,22 @@ __device__ inline void operator delete[](void* __at, size_t) noexcept { free(__a
 extern "C" __device__ inline void __cxa_pure_virtual() { __trap(); }
 
 namespace std {
-template <class T> struct remove_reference { typedef T type; };
-template <class T> struct remove_reference<T&> { typedef T type; };
-template <class T> struct remove_reference<T&&> { typedef T type; };
-template <class T> __COURSE_DEVICE constexpr typename remove_reference<T>::type&& move(T&& __a) noexcept {
-    return static_cast<typename remove_reference<T>::type&&>(__a);
+template <class __T> struct remove_reference { typedef __T type; };
+template <class __T> struct remove_reference<__T&> { typedef __T type; };
+template <class __T> struct remove_reference<__T&&> { typedef __T type; };
+template <class __T> __COURSE_DEVICE constexpr typename remove_reference<__T>::type&& move(__T&& __a) noexcept {
+    return static_cast<typename remove_reference<__T>::type&&>(__a);
 }
-template <class T> __COURSE_DEVICE constexpr T&& forward(typename remove_reference<T>::type& __a) noexcept {
-    return static_cast<T&&>(__a);
+template <class __T> __COURSE_DEVICE constexpr __T&& forward(typename remove_reference<__T>::type& __a) noexcept {
+    return static_cast<__T&&>(__a);
 }
-template <class T> class initializer_list {
-    const T* __first = nullptr;
+template <class __T> class initializer_list {
+    const __T* __first = nullptr;
     size_t __count = 0;
 
   public:
     __COURSE_DEVICE constexpr size_t size() const { return __count; }
-    __COURSE_DEVICE constexpr const T* begin() const { return __first; }
-    __COURSE_DEVICE constexpr const T* end() const { return __first + __count; }
+    __COURSE_DEVICE constexpr const __T* begin() const { return __first; }
+    __COURSE_DEVICE constexpr const __T* end() const { return __first + __count; }
 };
 }  // namespace std

@@ -7,7 +7,7 @@
 namespace cooperative_groups {
 
 #define __COURSE_OPERATION(NAME, VALUE) \
-    template <class T> struct NAME { __COURSE_BRANCHING T operator()(T __a, T __b) const { return VALUE; } };
+    template <class __T> struct NAME { __COURSE_BRANCHING __T operator()(__T __a, __T __b) const { return VALUE; } };
 __COURSE_OPERATION(plus, __a + __b)
 __COURSE_OPERATION(less, __b < __a ? __b : __a)
 __COURSE_OPERATION(greater, __a < __b ? __b : __a)
@@ -16,19 +16,19 @@ __COURSE_OPERATION(bit_or, __a | __b)
 __COURSE_OPERATION(bit_xor, __a ^ __b)
 #undef __COURSE_OPERATION
 
-template <class T, class Operation = plus<T>>
-__COURSE_BRANCHING T inclusive_scan(const coalesced_group& __group, T __value, Operation __operation = {}) {
+template <class __T, class Operation = plus<__T>>
+__COURSE_BRANCHING __T inclusive_scan(const coalesced_group& __group, __T __value, Operation __operation = {}) {
     for (unsigned __delta = 1; __delta < __group.size(); __delta *= 2) {
-        T __before = __group.shfl_up(__value, __delta);
+        __T __before = __group.shfl_up(__value, __delta);
         if (__group.thread_rank() >= __delta) __value = __operation(__before, __value);
     }
     return __value;
 }
 
-template <class T, class Operation = plus<T>>
-__COURSE_BRANCHING T exclusive_scan(const coalesced_group& __group, T __value, Operation __operation = {}) {
-    T __before = __group.shfl_up(inclusive_scan(__group, __value, __operation), 1);
-    return __group.thread_rank() ? __before : T();
+template <class __T, class Operation = plus<__T>>
+__COURSE_BRANCHING __T exclusive_scan(const coalesced_group& __group, __T __value, Operation __operation = {}) {
+    __T __before = __group.shfl_up(inclusive_scan(__group, __value, __operation), 1);
+    return __group.thread_rank() ? __before : __T();
 }
 
 }  // namespace cooperative_groups

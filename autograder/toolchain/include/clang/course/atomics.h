@@ -58,9 +58,9 @@ __COURSE_ATOMICS(_system, ".sys")
 #undef __COURSE_ATOMIC
 
 // The simulator has no caches, so these are plain accesses.
-#define __COURSE_LOAD(NAME) template <class T> __COURSE_DEVICE T NAME(const T* __at) { return *__at; }
+#define __COURSE_LOAD(NAME) template <class __T> __COURSE_DEVICE __T NAME(const __T* __at) { return *__at; }
 #define __COURSE_STORE(NAME) \
-    template <class T> __COURSE_DEVICE void NAME(T* __at, typename __course::only_if<true, T>::type __value) { *__at = __value; }
+    template <class __T> __COURSE_DEVICE void NAME(__T* __at, typename __course::only_if<true, __T>::type __value) { *__at = __value; }
 __COURSE_LOAD(__ldg) __COURSE_LOAD(__ldca) __COURSE_LOAD(__ldcg)
 __COURSE_LOAD(__ldcs) __COURSE_LOAD(__ldlu) __COURSE_LOAD(__ldcv)
 __COURSE_STORE(__stwb) __COURSE_STORE(__stcg) __COURSE_STORE(__stcs) __COURSE_STORE(__stwt)

@@ -64,10 +64,10 @@ __COURSE_DEVICE unsigned __byte_perm(unsigned __a, unsigned __b, unsigned __pick
 #ifdef __COURSE_ANSWER__
 #define __COURSE_HOST_EXTREME(NAME, BEATS)
 #else
-#define __COURSE_HOST_EXTREME(NAME, BEATS)                                                     \
-    template <class A, class B, class R = typename __course::only_if<                          \
-                                    __is_arithmetic(A) && __is_arithmetic(B), decltype(A() + B())>::type> \
-    __host__ inline R NAME(A __a, B __b) { return (R)__b BEATS (R)__a || __a != __a ? __b : __a; }
+#define __COURSE_HOST_EXTREME(NAME, BEATS)                                                                        \
+    template <class __A, class __B, class __R = typename __course::only_if<                                       \
+                                    __is_arithmetic(__A) && __is_arithmetic(__B), decltype(__A() + __B())>::type> \
+    __host__ inline __R NAME(__A __a, __B __b) { return (__R)__b BEATS (__R)__a || __a != __a ? __b : __a; }
 #endif
 __COURSE_EXTREMES(min, <)
 __COURSE_EXTREMES(max, >)

@@ -6,23 +6,23 @@
 
 // NAME and NAMEf, from expressions in __a, __b and __c; integers and mixed types count as doubles.
 #define __COURSE_NUMBERS(R, ...) typename __course::only_if<__VA_ARGS__, R>::type
-#define __COURSE_MATHS1_TO(RF, RD, NAME, SINGLE, DOUBLE)                                      \
-    __COURSE_DEVICE RF NAME##f(float __a) { return SINGLE; }                                  \
-    __COURSE_DEVICE RF NAME(float __a) { return NAME##f(__a); }                               \
-    __COURSE_DEVICE RD NAME(double __a) { return DOUBLE; }                                    \
-    template <class A> __COURSE_DEVICE __COURSE_NUMBERS(RD, __is_integral(A)) NAME(A __a) {   \
-        return NAME((double)__a);                                                             \
-    }                                                                                         \
+#define __COURSE_MATHS1_TO(RF, RD, NAME, SINGLE, DOUBLE)                                          \
+    __COURSE_DEVICE RF NAME##f(float __a) { return SINGLE; }                                      \
+    __COURSE_DEVICE RF NAME(float __a) { return NAME##f(__a); }                                   \
+    __COURSE_DEVICE RD NAME(double __a) { return DOUBLE; }                                        \
+    template <class __A> __COURSE_DEVICE __COURSE_NUMBERS(RD, __is_integral(__A)) NAME(__A __a) { \
+        return NAME((double)__a);                                                                 \
+    }                                                                                             \
     namespace std { using ::NAME; using ::NAME##f; }
 #define __COURSE_MATHS1(NAME, SINGLE, DOUBLE) __COURSE_MATHS1_TO(float, double, NAME, SINGLE, DOUBLE)
-#define __COURSE_MATHS2(NAME, SINGLE, DOUBLE)                                                 \
-    __COURSE_DEVICE float NAME##f(float __a, float __b) { return SINGLE; }                    \
-    __COURSE_DEVICE float NAME(float __a, float __b) { return NAME##f(__a, __b); }            \
-    __COURSE_DEVICE double NAME(double __a, double __b) { return DOUBLE; }                    \
-    template <class A, class B>                                                               \
-    __COURSE_DEVICE __COURSE_NUMBERS(double, __is_arithmetic(A) && __is_arithmetic(B)) NAME(A __a, B __b) { \
-        return NAME((double)__a, (double)__b);                                                \
-    }                                                                                         \
+#define __COURSE_MATHS2(NAME, SINGLE, DOUBLE)                                                                       \
+    __COURSE_DEVICE float NAME##f(float __a, float __b) { return SINGLE; }                                          \
+    __COURSE_DEVICE float NAME(float __a, float __b) { return NAME##f(__a, __b); }                                  \
+    __COURSE_DEVICE double NAME(double __a, double __b) { return DOUBLE; }                                          \
+    template <class __A, class __B>                                                                                 \
+    __COURSE_DEVICE __COURSE_NUMBERS(double, __is_arithmetic(__A) && __is_arithmetic(__B)) NAME(__A __a, __B __b) { \
+        return NAME((double)__a, (double)__b);                                                                      \
+    }                                                                                                               \
     namespace std { using ::NAME; using ::NAME##f; }
 #define __COURSE_BUILT_IN1(NAME) __COURSE_MATHS1(NAME, __builtin_##NAME##f(__a), __builtin_##NAME(__a))
 #define __COURSE_BUILT_IN2(NAME) \
@@ -103,12 +103,12 @@ __COURSE_BRANCHING double __course_sinpi(double __a) {
     return sin(3.14159265358979323846 * (fabs(__turn) > 0.5 ? copysign(1.0, __turn) - __turn : __turn));
 }
 __COURSE_DEVICE double __course_cospi(double __a) { return __course_sinpi(0.5 - fabs(remainder(__a, 2.0))); }
-#define __COURSE_ADDITION(NAME, VALUE)                                 \
-    __COURSE_DEVICE double NAME(double __a) { return VALUE; }          \
-    __COURSE_DEVICE float NAME##f(float __a) { return NAME((double)__a); } \
-    __COURSE_DEVICE float NAME(float __a) { return NAME##f(__a); }     \
-    template <class A> __COURSE_DEVICE __COURSE_NUMBERS(double, __is_integral(A)) NAME(A __a) { \
-        return NAME((double)__a);                                      \
+#define __COURSE_ADDITION(NAME, VALUE)                                                                \
+    __COURSE_DEVICE double NAME(double __a) { return VALUE; }                                         \
+    __COURSE_DEVICE float NAME##f(float __a) { return NAME((double)__a); }                            \
+    __COURSE_DEVICE float NAME(float __a) { return NAME##f(__a); }                                    \
+    template <class __A> __COURSE_DEVICE __COURSE_NUMBERS(double, __is_integral(__A)) NAME(__A __a) { \
+        return NAME((double)__a);                                                                     \
     }
 __COURSE_ADDITION(rsqrt, 1 / sqrt(__a))
 __COURSE_ADDITION(rcbrt, 1 / cbrt(__a))

@@ -49,8 +49,8 @@ struct __align__(2) __H {
     __COURSE_BOTH __H(double __a) : __x(__course::narrowed<__COURSE_FRACTION_BITS>(__a)) {}
     __COURSE_BOTH operator float() const { return __course::widened<__COURSE_FRACTION_BITS>(__x); }
 #endif
-    template <class I, class = typename __course::only_if<__is_integral(I), I>::type>
-    __COURSE_BOTH __H(I __a) : __H((double)__a) {}
+    template <class __I, class = typename __course::only_if<__is_integral(__I), __I>::type>
+    __COURSE_BOTH __H(__I __a) : __H((double)__a) {}
 };
 
 struct __align__(4) __H2 {

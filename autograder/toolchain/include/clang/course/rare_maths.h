@@ -21,13 +21,13 @@ template <class = void> __COURSE_BRANCHING double erfcx(double __a) {
     for (int __term = 20; __term; --__term) __fraction = __a + __term / (2 * __fraction);
     return 0.5641895835477563 / __fraction;
 }
-template <class T, class Bits> __COURSE_BRANCHING T next_after(T __a, T __b) {
+template <class __T, class Bits> __COURSE_BRANCHING __T next_after(__T __a, __T __b) {
     if (__a != __a || __b != __b) return __a + __b;
     if (__a == __b) return __b;
-    if (__a == 0) return copysign(__builtin_bit_cast(T, (Bits)1), __b);
-    return __builtin_bit_cast(T, __builtin_bit_cast(Bits, __a) + ((__a < __b) == (__a > 0) ? 1 : -1));
+    if (__a == 0) return copysign(__builtin_bit_cast(__T, (Bits)1), __b);
+    return __builtin_bit_cast(__T, __builtin_bit_cast(Bits, __a) + ((__a < __b) == (__a > 0) ? 1 : -1));
 }
-template <class T> __COURSE_BRANCHING double length(int __count, const T* __parts) {
+template <class __T> __COURSE_BRANCHING double length(int __count, const __T* __parts) {
     double __r = 0;
     while (__count-- > 0) __r = __course_hypot(__r, *__parts++);
     return __r;

@@ -4,8 +4,8 @@
 namespace __course {
 // `__each` gets two parts, and the least and the most that a part can be. With `Adds`, the results
 // are added up; otherwise each goes where its parts were.
-template <int Count, bool Signed, bool Adds = false, class F>
-__COURSE_BRANCHING unsigned by_parts(unsigned __a, unsigned __b, F __each) {
+template <int Count, bool Signed, bool Adds = false, class __F>
+__COURSE_BRANCHING unsigned by_parts(unsigned __a, unsigned __b, __F __each) {
     constexpr int __bits = 32 / Count, __mask = (1 << __bits) - 1, __least = Signed ? -(__mask + 1) / 2 : 0;
     unsigned __r = 0;
     for (int __at = 0; __at < 32; __at += __bits) {

@@ -1,18 +1,18 @@
 // What kernels use of CuPy's header of this name.
 #pragma once
 
-template <class T> struct alignas(2 * sizeof(T)) complex {
-    typedef T value_type;
-    T re, im;
+template <class __T> struct alignas(2 * sizeof(__T)) complex {
+    typedef __T value_type;
+    __T re, im;
 
     complex() = default;
-    __device__ complex(T re, T im = T()) : re(re), im(im) {}
-    template <class U> __device__ complex(const complex<U>& z) : re(z.re), im(z.im) {}
+    __device__ complex(__T re, __T im = __T()) : re(re), im(im) {}
+    template <class __U> __device__ complex(const complex<__U>& z) : re(z.re), im(z.im) {}
 
-    __device__ T real() const { return re; }
-    __device__ T imag() const { return im; }
-    __device__ void real(T x) { re = x; }
-    __device__ void imag(T x) { im = x; }
+    __device__ __T real() const { return re; }
+    __device__ __T imag() const { return im; }
+    __device__ void real(__T x) { re = x; }
+    __device__ void imag(__T x) { im = x; }
 
     __device__ complex& operator+=(const complex& z) { return *this = *this + z; }
     __device__ complex& operator-=(const complex& z) { return *this = *this - z; }
@@ -32,7 +32,7 @@ template <class T> struct alignas(2 * sizeof(T)) complex {
         return complex(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
     }
     friend __device__ complex operator/(const complex& a, const complex& b) {
-        T length = hypot(b.re, b.im);
+        __T length = hypot(b.re, b.im);
         return complex(a.re / length, a.im / length) * complex(b.re / length, -b.im / length);
     }
     friend __device__ bool operator==(const complex& a, const complex& b) {
@@ -42,28 +42,28 @@ template <class T> struct alignas(2 * sizeof(T)) complex {
 };
 
 #define COURSE_OF_COMPLEX(Result, name) \
-    template <class T> __device__ Result name(const complex<T>& z)
+    template <class __T> __device__ Result name(const complex<__T>& z)
 
-template <class T> __device__ complex<T> polar(const T& length, const T& angle = T()) {
-    return complex<T>(length * cos(angle), length * sin(angle));
+template <class __T> __device__ complex<__T> polar(const __T& length, const __T& angle = __T()) {
+    return complex<__T>(length * cos(angle), length * sin(angle));
 }
-COURSE_OF_COMPLEX(T, real) { return z.re; }
-COURSE_OF_COMPLEX(T, imag) { return z.im; }
-COURSE_OF_COMPLEX(T, abs) { return hypot(z.re, z.im); }
-COURSE_OF_COMPLEX(T, arg) { return atan2(z.im, z.re); }
-COURSE_OF_COMPLEX(T, norm) { return z.re * z.re + z.im * z.im; }
-COURSE_OF_COMPLEX(complex<T>, conj) { return complex<T>(z.re, -z.im); }
-COURSE_OF_COMPLEX(complex<T>, exp) { return polar<T>(exp(z.re), z.im); }
-COURSE_OF_COMPLEX(complex<T>, log) { return complex<T>(log(abs(z)), arg(z)); }
-COURSE_OF_COMPLEX(complex<T>, sqrt) { return polar<T>(sqrt(abs(z)), arg(z) / 2); }
-COURSE_OF_COMPLEX(complex<T>, sinh) { return (exp(z) - exp(-z)) / T(2); }
-COURSE_OF_COMPLEX(complex<T>, cosh) { return (exp(z) + exp(-z)) / T(2); }
-COURSE_OF_COMPLEX(complex<T>, tanh) { return sinh(z) / cosh(z); }
-COURSE_OF_COMPLEX(complex<T>, sin) { return sinh(z * complex<T>(0, 1)) * complex<T>(0, -1); }
-COURSE_OF_COMPLEX(complex<T>, cos) { return cosh(z * complex<T>(0, 1)); }
-COURSE_OF_COMPLEX(complex<T>, tan) { return sin(z) / cos(z); }
-template <class T, class Power> __device__ complex<T> pow(const complex<T>& z, const Power& power) {
-    return z == T() ? complex<T>(complex<T>(power) == T()) : exp(log(z) * complex<T>(power));
+COURSE_OF_COMPLEX(__T, real) { return z.re; }
+COURSE_OF_COMPLEX(__T, imag) { return z.im; }
+COURSE_OF_COMPLEX(__T, abs) { return hypot(z.re, z.im); }
+COURSE_OF_COMPLEX(__T, arg) { return atan2(z.im, z.re); }
+COURSE_OF_COMPLEX(__T, norm) { return z.re * z.re + z.im * z.im; }
+COURSE_OF_COMPLEX(complex<__T>, conj) { return complex<__T>(z.re, -z.im); }
+COURSE_OF_COMPLEX(complex<__T>, exp) { return polar<__T>(exp(z.re), z.im); }
+COURSE_OF_COMPLEX(complex<__T>, log) { return complex<__T>(log(abs(z)), arg(z)); }
+COURSE_OF_COMPLEX(complex<__T>, sqrt) { return polar<__T>(sqrt(abs(z)), arg(z) / 2); }
+COURSE_OF_COMPLEX(complex<__T>, sinh) { return (exp(z) - exp(-z)) / __T(2); }
+COURSE_OF_COMPLEX(complex<__T>, cosh) { return (exp(z) + exp(-z)) / __T(2); }
+COURSE_OF_COMPLEX(complex<__T>, tanh) { return sinh(z) / cosh(z); }
+COURSE_OF_COMPLEX(complex<__T>, sin) { return sinh(z * complex<__T>(0, 1)) * complex<__T>(0, -1); }
+COURSE_OF_COMPLEX(complex<__T>, cos) { return cosh(z * complex<__T>(0, 1)); }
+COURSE_OF_COMPLEX(complex<__T>, tan) { return sin(z) / cos(z); }
+template <class __T, class Power> __device__ complex<__T> pow(const complex<__T>& z, const Power& power) {
+    return z == __T() ? complex<__T>(complex<__T>(power) == __T()) : exp(log(z) * complex<__T>(power));
 }
 
 #undef COURSE_OF_COMPLEX
