@@ -1,6 +1,7 @@
 """A CUDA workbook whose grader finds races in real CUDA C, with no GPU.
 
-The names in `__all__` are the public API. Everything else, here and in `autograder`, is private.
+The names in `__all__` are the public API. Everything else, here and in `autograder`, is private,
+but for the names that docs/writing-exercises.md gives to an exercise's spec.
 """
 
 import importlib

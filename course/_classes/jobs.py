@@ -4,7 +4,6 @@ import contextlib
 import functools
 import hashlib
 import json
-import os
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
@@ -12,9 +11,11 @@ from typing import Any
 
 from autograder.files import replace_whole
 from autograder.submission import Submission
+from autograder.toolchain import choice
 
 _PACKAGES = Path(__file__).parent.parent.parent
 _CODE = (".py", ".h", ".cu", ".html", ".css")
+_compiler = functools.cache(choice.automatic)
 
 
 @dataclass(frozen=True)
@@ -27,7 +28,7 @@ class Job:
     @property
     def key(self) -> str:
         """Equal for jobs that have the same result. A measured time outlasts an upgrade."""
-        grader = None if self.is_timing else (grader_version(), os.environ.get("COURSE_COMPILER"))
+        grader = None if self.is_timing else (grader_version(), choice.wanted() or _compiler())
         facts = json.dumps([asdict(self.answer), self.input_seed, grader])
         return hashlib.sha256(facts.encode() + self.bundle).hexdigest()
 
