@@ -1,5 +1,6 @@
 """A parsed module, with an address for each of its variables and functions."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from autograder.trace import REGION_SHIFT, Region
 
 Bytes = np.ndarray[Any, np.dtype[np.uint8]]
 _COMPILERS_OWN = ("$", "__")  # string literals and tables, which two builds number differently
+_OF_A_LIBRARY = re.compile(r"_Z.*(4cuda|3cub|6thrust|3std|2nv|18cooperative_groups|\d__)|_ZN?St")
 
 
 class Symbols:
@@ -84,7 +86,8 @@ def _in_use(module: Module) -> list[Variable]:
     return [
         variable
         for name, variable in module.variables.items()
-        if variable.space in ("global", "const") and (name in named or not name.startswith("_Z"))
+        if variable.space in ("global", "const")
+        and (name in named or not _OF_A_LIBRARY.match(name))
     ]
 
 

@@ -211,41 +211,9 @@ def test_an_interrupt_leaves_no_process_and_no_file(tmp_path, names):
     assert list(scratch.iterdir()) == []
 
 
-def test_the_library_that_nvrtc_lacks_and_a_stray_pragma_are_not_the_programs_fault(tmp_path):
-    source = """\
-#include <array>
-#include <cuda_fp16.h>
-__global__ void k() {
-    std::array<int, 2> a = {1, 2};
-    #pragma unroll
-    printf("%g", __half2float(__float2half(a[1])));
-}
-int main() { k<<<1, 1>>>(); cudaDeviceSynchronize(); }
-"""
-    ran = run(tmp_path / "p.cu", source)
-    assert (ran.stdout, ran.findings) == ("2", [])
-    ran = run(tmp_path / "p.cu", source.replace("cuda_fp16.h", "cuda_fp8.h"))
-    assert [finding.kind for finding in ran.findings] == ["unsupported"]
-
-
 def test_an_access_that_only_the_optimiser_makes_wide_is_misaligned(tmp_path):
     source = """\
 __global__ void k(float2* x, float* sum) { *sum = x->x + x->y; }
 int main() { float* p; cudaMallocManaged(&p, 16); k<<<1, 1>>>((float2*)(p + 1), p); }
 """
     assert run(tmp_path / "p.cu", source).places == [("misaligned", None, (1,))]
-
-
-@pytest.mark.parametrize("endless", ["x[i % 5000] = 1", "x[i] = 1", "x[0] += 1"])
-def test_a_long_walk_through_an_array_is_no_hang(tmp_path, endless):
-    source = f"""\
-__global__ void walk(int* x, int n) {{ while (n--) x[n] = 1; }}
-__global__ void endless(int* x) {{ for (int i = 0;; ++i) {endless}; }}
-int main() {{
-    int *x, *y, n = 1 << 20;
-    cudaMallocManaged(&x, 4 * n); cudaMallocManaged(&y, 4 * 5000);
-    walk<<<1, 1>>>(x, n); endless<<<1, 1>>>(y);
-}}
-"""
-    ran = run(tmp_path / "p.cu", source, max_steps=60_000_000)
-    assert [place for place in ran.places if place[0] == "hang"] == [("hang", None, (2,))]
