@@ -66,7 +66,8 @@ def test_json_is_all_that_stdout_holds(tmp_path):
 
 def test_files_named_like_modules_do_not_stand_in_for_them(workspace):
     (workspace / "ex02_vector_add.cu").write_text(solution("ex02"))
-    (workspace / "llvmlite.py").write_text("raise SystemExit('the student file ran')")
+    for name in ("llvmlite", "numpy", "random"):
+        (workspace / f"{name}.py").write_text("raise SystemExit('the student file ran')")
     assert run_course("grade", "ex02", "--device", "sim", cwd=workspace).returncode == 0
 
 
