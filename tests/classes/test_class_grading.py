@@ -186,7 +186,7 @@ def test_an_answer_sees_neither_the_class_nor_a_classmate_nor_our_solution(tmp_p
 
 def test_killed_midway_it_leaves_no_process_and_resumes(tmp_path):
     room = Classroom(tmp_path, "ex02")
-    for number in range(12):
+    for number in range(24):
         room.hand_in(f"s{number}", f"{ADD}// {number}\n", "add.cu")
     with room.start_grading("--jobs", 1) as grading:
         while len(room.results()) < 3:
@@ -200,10 +200,10 @@ def test_killed_midway_it_leaves_no_process_and_resumes(tmp_path):
     assert not [child for child in alive if child.status() != psutil.STATUS_ZOMBIE]
     before = room.results()
     (draft := room.root / ".class/results" / f"{'a' * 64}.{'b' * 32}").write_text("{")
-    assert [row["total"] for row in room.grade().values()] == [10] * 12
+    assert [row["total"] for row in room.grade().values()] == [10] * 24
     assert before.items() <= room.results().items() and not draft.exists()
     with room.gradebook() as book:
-        assert [found.score for found in book.assignment_submissions("lab1")] == [10] * 12
+        assert [found.score for found in book.assignment_submissions("lab1")] == [10] * 24
 
 
 @stand_in.needed

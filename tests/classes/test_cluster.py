@@ -41,7 +41,7 @@ def add_worker(scheduler, tmp_path):
 
 def test_a_worker_lost_midway_costs_no_mark(tmp_path, scheduler, add_worker):
     room = Classroom(tmp_path, "ex02")
-    for number in range(16):
+    for number in range(32):
         text = edit(ADD, "+ b[i]", "- b[i]") if number % 4 == 0 else ADD
         room.hand_in(f"s{number:02}", f"{text}// {number}\n", "add.cu")
     doomed, _ = add_worker(), add_worker()
@@ -51,10 +51,10 @@ def test_a_worker_lost_midway_costs_no_mark(tmp_path, scheduler, add_worker):
             assert grading.poll() is None, grading.stderr.read()
             time.sleep(0.02)
         doomed.kill()
-        assert len(room.results()) < 16
+        assert len(room.results()) < 32
         output, errors = grading.communicate(timeout=300)
     assert grading.returncode == 0 and "Traceback" not in errors, errors
-    assert [row["scores"]["ex02"] for row in json.loads(output)] == [0, 1, 1, 1] * 4
+    assert [row["scores"]["ex02"] for row in json.loads(output)] == [0, 1, 1, 1] * 8
     before = room.results()
     room.grade()
     assert room.results() == before  # this machine takes the cluster's results for its own
