@@ -1,6 +1,7 @@
 """A process and all that it has started, seen from outside."""
 
 import contextlib
+import subprocess
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -48,3 +49,11 @@ def kill(processes: Iterable[psutil.Process]) -> None:
     for process in processes:
         with contextlib.suppress(psutil.Error):
             process.kill()
+
+
+def end(child: subprocess.Popen[bytes]) -> None:
+    """If it still runs, kills it and all that it has started."""
+    if child.poll() is None:
+        kill(descendants(child.pid))
+        child.kill()
+    child.wait()

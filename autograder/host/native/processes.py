@@ -9,10 +9,9 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from autograder.findings import CourseError
 from autograder.host.invocation import Invocation
+from autograder.isolation import family
 
 _POLL_SECONDS = 0.05
 
@@ -54,9 +53,4 @@ def ending(child: subprocess.Popen[bytes]) -> Iterator[None]:
     try:
         yield
     finally:
-        if child.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                for process in psutil.Process(child.pid).children(recursive=True):
-                    process.kill()
-            child.kill()
-        child.wait()
+        family.end(child)

@@ -4,7 +4,6 @@ import contextlib
 import importlib.util
 import os
 import re
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +13,12 @@ from autograder.findings import CourseError
 from autograder.host.invocation import Invocation
 from autograder.host.native import processes
 from autograder.isolation import ChildDied, Overrun, Worker
+from autograder.isolation.children import python_running
 from autograder.toolchain.driver import Driver
 
 _CHILD = "autograder.host.native.script_child"
 _OWN_SIMULATOR = "NUMBA_ENABLE_CUDASIM"  # with it, a trial would pass and use no GPU
 _TRIAL_SECONDS = 60  # a context on a busy node, or libraries on a network disk
-# -P keeps a student's own files out of our imports.
-_START = f"import sys; sys.path.append(sys.argv.pop(1)); from {_CHILD} import main; main()"
 
 
 def require_libraries(path: Path, driver: Driver) -> None:
@@ -52,7 +50,7 @@ def run(invocation: Invocation) -> int:
     def on_fault(code: Any) -> None:
         invocation.on_finding(faults.as_finding(code, {}))
 
-    start = [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[3])]
+    start = python_running(_CHILD, "main")
     return processes.run(
         [*start, str(invocation.path), *invocation.arguments], invocation, on_fault
     )

@@ -45,9 +45,9 @@ def _try_numba() -> bool:
     return x.copy_to_host()[0] == 1
 
 
-def main() -> None:
-    """Runs the script in `sys.argv` as Python would, whatever its encoding."""
-    del sys.argv[0]
+def main(*argv: str) -> None:
+    """Runs the script as Python would, whatever its encoding."""
+    sys.argv = [*argv]
     path = Path(sys.argv[0]).absolute()
     module = sys.modules["__main__"] = ModuleType("__main__")
     module.__file__ = str(path)

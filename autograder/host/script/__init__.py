@@ -9,7 +9,6 @@ import json
 import math
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -18,13 +17,9 @@ from pathlib import Path
 from autograder.findings import CourseError, findings_from
 from autograder.host.invocation import Invocation
 from autograder.host.script.channel import POLL_SECONDS, Channel
+from autograder.isolation.children import python_running
 
 _GRACE_SECONDS = 2  # for a script to clean up after Ctrl-C
-# -P keeps a student's own numpy.py or queue.py out of our imports.
-_START = (
-    "import sys; sys.path.append(sys.argv[1]); "
-    "from autograder.host.script.child import main; main(sys.argv[2], sys.argv[3:])"
-)
 
 
 def run(invocation: Invocation) -> int:
@@ -68,7 +63,7 @@ def _start(invocation: Invocation, folder: str) -> subprocess.Popen[bytes]:
         "seed": invocation.seed,
         "max_steps": invocation.max_steps,
     }
-    start = [sys.executable, "-P", "-c", _START, str(Path(__file__).parents[3])]
+    start = python_running("autograder.host.script.child", "main")
     return subprocess.Popen(
         [*start, json.dumps(settings), str(invocation.path), *invocation.arguments],
         stdin=invocation.stdin,

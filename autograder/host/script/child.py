@@ -42,7 +42,7 @@ class _Settings:
         return _take_part, (asdict(self),)
 
 
-def main(settings: str, argv: list[str]) -> None:
+def main(settings: str, *argv: str) -> None:
     path = Path(_take_part(json.loads(settings)).script)
     try:
         code, text, is_as_saved = _compile(path)
@@ -53,7 +53,7 @@ def main(settings: str, argv: list[str]) -> None:
     _import_ahead(text)
     module = sys.modules["__main__"] = ModuleType("__main__")
     vars(module).update(__file__=str(path), __cached__=None, __builtins__=builtins)
-    sys.argv, sys.path[:0] = argv, [str(path.resolve().parent)]
+    sys.argv, sys.path[:0] = [*argv], [str(path.resolve().parent)]
     try:
         exec(code, vars(module))
     except session.Halt:

@@ -13,10 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from autograder.findings import CourseError
 from autograder.host.invocation import Invocation
+from autograder.isolation import family
 
 _MOST_WORDS, _MOST_FRAMES, _PATH_BYTES = 12, 32, 4096
 _CALL = struct.Struct(f"<64sQQ{_MOST_WORDS}Q{_MOST_FRAMES}Q")
@@ -112,12 +111,7 @@ class Child:
         return self._process.wait()
 
     def close(self) -> None:
-        if self._process.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                for process in psutil.Process(self._process.pid).children(recursive=True):
-                    process.kill()
-            self._process.kill()
-        self._process.wait()
+        family.end(self._process)
         self._calls.close()
         with contextlib.suppress(OSError):
             self._orders.close()
