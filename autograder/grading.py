@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from autograder import full_size, sandbox, scoring, source
-from autograder.devices.gpu.remote import Gpu, NoGpu, open_gpu, require_gpu
+from autograder.devices.gpu.remote import Gpu, open_gpu, require_gpu
 from autograder.exercise import Case, Exercise
 from autograder.findings import CourseError, KernelError, errors_among
 from autograder.jobs import Job
@@ -16,6 +16,7 @@ from autograder.runs import Run
 from autograder.settings import Settings
 from autograder.student_launch import StudentLaunch, forgotten_round_up
 from autograder.submission import Submission, is_starter
+from autograder.toolchain.driver import NoGpu
 from autograder.tracks import TRACKS, Answer
 
 

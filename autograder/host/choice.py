@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from autograder.findings import CourseError
 from autograder.host.invocation import Invocation
-from autograder.toolchain import driver, errors
+from autograder.toolchain import driver
 
 _RACES = "A GPU does not show races. To check for them, and for much else, use --device sim."
 
@@ -22,27 +22,21 @@ class Way:
 
 def choose(invocation: Invocation, device: str) -> Way:
     """Raises `CourseError` if `device` is "gpu" and none can be used."""
-    found = None if device == "sim" else driver.probe()
-    has_driver = found and (found.version or found.error != driver.NO_DRIVER)
     try:
-        if found and has_driver:
-            way = _on_gpu(invocation, found)
+        if device != "sim":
+            way = _on_gpu(invocation, driver.require())
             invocation.on_note(_RACES)
             return way
-        if device == "gpu":
-            raise CourseError("This machine has no NVIDIA driver.")
     except CourseError as error:
         if device == "gpu":
             raise CourseError(f"{error} Without --device gpu, the simulator runs it.") from None
-        invocation.on_note(f"The GPU is not used, so this is simulated. {error}")
+        if not isinstance(error, driver.NoGpu):
+            invocation.on_note(f"The GPU is not used, so this is simulated. {error}")
     module = "script" if invocation.is_script else "simulated"
     return Way("sim", importlib.import_module(f"autograder.host.{module}").run)
 
 
 def _on_gpu(invocation: Invocation, found: driver.Driver) -> Way:
-    if found.error or not found.gpus:
-        code = found.error or driver.NO_DEVICE
-        raise CourseError(f"The NVIDIA driver reports error {code}. {errors.explain(code)}")
     if invocation.is_script:
         from autograder.host.native import script
 

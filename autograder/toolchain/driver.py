@@ -4,12 +4,19 @@ import ctypes
 import sys
 from dataclasses import dataclass
 
+from autograder.findings import CourseError
+from autograder.toolchain import errors
+
 NO_DRIVER = 35  # CUDA's code for a driver that is missing or too old
 NO_DEVICE = 100
 
 LIBRARY = "nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1"
 _COMPUTE_CAPABILITY_MAJOR, _COMPUTE_CAPABILITY_MINOR = 75, 76  # CUdevice_attribute
 _NAME_BYTES = 256
+
+
+class NoGpu(CourseError):
+    """The machine has none, which is nothing to fix."""
 
 
 @dataclass(frozen=True)
@@ -25,9 +32,25 @@ class Driver:
     gpus: tuple[Gpu, ...]
     error: int  # CUDA's code, or 0
 
+    @property
+    def wheel_major(self) -> int:
+        """The CUDA whose CuPy and Numba suit the first GPU."""
+        return 13 if self.version and self.version[0] >= 13 and self.gpus[0].sm >= 75 else 12
+
 
 class _Refused(Exception):
     """A call to the driver returned the error code in `args[0]`."""
+
+
+def require() -> Driver:
+    """Raises `CourseError` unless there is a driver, and it sees a GPU."""
+    found = probe()
+    if found.version is None and found.error == NO_DRIVER:
+        raise NoGpu("This machine has no NVIDIA driver.")
+    if found.error or not found.version or not found.gpus:
+        code = found.error or NO_DEVICE
+        raise CourseError(f"The NVIDIA driver reports error {code}. {errors.explain(code)}")
+    return found
 
 
 def probe() -> Driver:

@@ -13,16 +13,11 @@ from autograder.findings import CourseError, Finding, KernelError
 from autograder.isolation import GPU, Overrun, worker
 from autograder.jobs import Job, Result, pack_launch
 from autograder.launches import Launch
-from autograder.toolchain import driver, errors
+from autograder.toolchain import driver
 
 _OWN_KERNELS = Path(__file__).with_name("gate.cu")
-_NO_DRIVER, _NO_DEVICE = 35, 100
 _START_SECONDS = 60  # a context on a busy node, or CuPy's libraries on a network disk
 _TIMED_RUNS_OF_A_SLOW_KERNEL = 4  # a first one, a warm-up, a sample, and room for ours
-
-
-class NoGpu(CourseError):
-    """The machine has none, which is nothing to fix."""
 
 
 @dataclass(frozen=True)
@@ -52,17 +47,10 @@ class Gpu:
 
 def require_gpu() -> None:
     """Raises `CourseError` unless there is a driver, a GPU and CuPy. This starts no process."""
-    found = driver.probe()
-    if found.version is None and found.error == _NO_DRIVER:
-        raise NoGpu("This machine has no NVIDIA driver.")
-    if found.error or not found.version or not found.gpus:
-        code = found.error or _NO_DEVICE
-        raise CourseError(f"The NVIDIA driver reports error {code}. {errors.explain(code)}")
+    found = driver.require()
     if importlib.util.find_spec("cupy") is None:
-        major = 13 if found.version[0] >= 13 and found.gpus[0].sm >= 75 else 12
-        raise CourseError(
-            f"There is a {found.gpus[0].name}, but no CuPy: run `pip install cupy-cuda{major}x`."
-        )
+        fix = f"pip install cupy-cuda{found.wheel_major}x"
+        raise CourseError(f"There is a {found.gpus[0].name}, but no CuPy: run `{fix}`.")
 
 
 def open_gpu() -> Gpu:

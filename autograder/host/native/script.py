@@ -25,7 +25,7 @@ def require_libraries(path: Path, driver: Driver) -> None:
     """Raises `CourseError` unless those that the script names work on this GPU."""
     text = source.read(path)
     code = source.code_only(text, is_python=True)
-    major = 13 if (driver.version or (0, 0))[0] >= 13 and driver.gpus[0].sm >= 75 else 12
+    major = driver.wheel_major
     packages = {"cupy": f"cupy-cuda{major}x", "numba": f"'numba-cuda[cu{major}]'"}
     has_kernels = re.search(r"\bnumba\.cuda\b|\bfrom\s+numba\s+import\b[\w\s,(]*?\bcuda\b", code)
     if has_kernels and (_OWN_SIMULATOR in text or os.environ.get(_OWN_SIMULATOR, "0") != "0"):
