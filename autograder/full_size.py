@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import asdict
-from pathlib import Path
 
 from autograder import source
 from autograder.devices.gpu.facts import Binary, Properties
@@ -13,7 +12,7 @@ from autograder.findings import CourseError, KernelError
 from autograder.jobs import Job, Result, own_launches
 from autograder.report import Timing
 from autograder.runs import Run
-from autograder.submission import solution_folder
+from autograder.submission import solution_file
 from autograder.tracks import Answer, CudaAnswer
 
 _FIRST_STREAM = 1000  # of random numbers; the simulated cases take theirs from 0 on
@@ -36,7 +35,7 @@ def run_and_time(
     try:
         binary = answer.compile_for(gpu.properties, job)
         first = Run.compared(exercise, case, job, gpu.run(binary, job), where)
-        if not first.is_right or not _solution_file(exercise).is_file():
+        if not first.is_right or not solution_file(exercise).is_file():
             return [first], None
         job = make_job(case, _FIRST_STREAM + 1)
         ours = _solution(exercise, gpu.properties, job)
@@ -49,12 +48,8 @@ def run_and_time(
     return [first], _timing(exercise, case, job, gpu.properties, measurement, intensity)
 
 
-def _solution_file(exercise: Exercise) -> Path:
-    return solution_folder(exercise) / "solution.cu"
-
-
 def _solution(exercise: Exercise, gpu: Properties, job: Job) -> Binary:
-    text = source.clean(source.read(_solution_file(exercise)))
+    text = source.clean(source.read(solution_file(exercise)))
     try:
         return CudaAnswer(exercise, text).compile_for(gpu, job)
     except KernelError as error:

@@ -81,6 +81,12 @@ def solution_folder(exercise: Exercise) -> Path:
     return exercise.folder.parent.with_name("solutions") / exercise.folder.name
 
 
+def solution_file(exercise: Exercise, kind: str = "cuda") -> Path:
+    """An instructor's own exercise may have no such file."""
+    names = {"cuda": "solution.cu", "numba": "solution.py", "launch": "launch.py"}
+    return solution_folder(exercise) / names[kind]
+
+
 def as_in_cell(body: str) -> str:
     """A magic's body, with its lines numbered as the cell's are."""
     return "\n" + body

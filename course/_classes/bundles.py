@@ -12,7 +12,7 @@ from pathlib import Path
 from autograder import exercise, limits
 from autograder.exercise import Exercise
 from autograder.findings import CourseError
-from autograder.submission import solution_folder
+from autograder.submission import solution_file
 
 MOST_BYTES = 4 * limits.MIB
 # Only what is named travels, so that a solution left in the folder stays behind.
@@ -22,7 +22,7 @@ _TRAVELS = ("spec.py", "starter.cu", "starter.py", "launch.py", "data/**/*")
 def pack(found: Exercise, with_solution: bool) -> bytes:
     """The same files give the same bytes."""
     paths = [path for pattern in _TRAVELS for path in sorted(found.folder.glob(pattern))]
-    paths += [solution_folder(found) / "solution.cu"] * with_solution
+    paths += [solution_file(found)] * with_solution
     paths = [path for path in paths if path.is_file()]
     if sum(path.stat().st_size for path in paths) > MOST_BYTES:
         raise CourseError(f"{found.folder} is over the limit of {MOST_BYTES // limits.MIB} MiB.")

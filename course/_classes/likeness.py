@@ -19,7 +19,7 @@ _NO_NAMES = re.compile(
 def matches_solution(exercise: Exercise, answer: Submission) -> bool:
     """For answers that pass: among wrong ones, which name stands where makes the difference."""
     is_python = answer.track != "cuda"
-    path = submission.solution_folder(exercise) / ("solution.py" if is_python else "solution.cu")
+    path = submission.solution_file(exercise, answer.track)
     return path.is_file() and _shape(answer.text, is_python) == _shape(source.read(path), is_python)
 
 

@@ -45,9 +45,8 @@ def adopted(folder: ClassFolder, exercise: Exercise) -> Exercise:
 def _check(exercise: Exercise) -> None:
     """On the copy that students get, so that a fault shows now and not in 300 notebooks."""
     copy = bundles.unpack(bundles.pack(exercise, with_solution=False))
-    solutions = submission.solution_folder(exercise)
     for track, starter in exercise.starters.items():
-        solution = solutions / f"solution{starter.suffix}"
+        solution = submission.solution_file(exercise, track)
         for path in filter(Path.is_file, (starter, solution)):
             try:
                 answer = Submission(track, source.read(path))

@@ -121,6 +121,6 @@ def _points(given: str | float) -> float:
 def _can_be_timed(exercise: Exercise) -> bool:
     if not Job.for_case(exercise, exercise.cases[0], np.random.default_rng(0)).arrays:
         return False
-    if not (path := submission.solution_folder(exercise) / "solution.cu").is_file():
+    if not (path := submission.solution_file(exercise)).is_file():
         raise CourseError(f"--speed compares with a solution, and there is no {path}.")
     return True

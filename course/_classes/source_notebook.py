@@ -12,7 +12,6 @@ from course._classes import bundles, magics, marks
 from course._classes.assignment import MARKS, SPEED, Part, cell_id
 from course._classes.stock import STARTER
 
-_SOLUTION_FILES = {"cuda": "solution.cu", "launch": "launch.py", "numba": "solution.py"}
 _INTRODUCTION = """\
 # {name}
 
@@ -54,7 +53,7 @@ def _cells(part: Part) -> Iterator[Any]:
         cell.metadata["jupyter"] = {"source_hidden": True}
     starters = submission.starters(exercise)
     for kind, heading in _notebooks.headings([*part.tracks, *starters.keys() & {"launch"}]).items():
-        solution = submission.solution_folder(exercise) / _SOLUTION_FILES[kind]
+        solution = submission.solution_file(exercise, kind)
         starter, worked = (
             f"%%{kind} {exercise.id}\n{source.clean(source.read(path), kind != 'cuda').rstrip()}"
             for path in (starters[kind], solution if solution.is_file() else starters[kind])
