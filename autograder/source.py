@@ -16,7 +16,7 @@ _MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 _DOCUMENTS = {b"%PDF": "a PDF", b"PK\x03\x04": "a zip or Word file", b"{\\rtf": "rich text (RTF)"}
-_BINARY = re.compile("[\x00-\x08\x0e-\x19]")
+BINARY = re.compile("[\x00-\x08\x0e-\x19]")
 
 # What word processors, PDFs and web pages put in place of ASCII.
 _TYPOGRAPHY = {"\u2018": "'", "\u2019": "'", "\u201c": '"', "\u201d": '"', "\u2217": "*"}
@@ -50,7 +50,7 @@ def read(path: Path, most_bytes: int = limits.SOURCE_BYTES) -> str:
 def clean(text: str, is_python: bool = False) -> str:
     """`text` with plain line ends and plain punctuation, and every line where it was."""
     _check_size(len(text), limits.SOURCE_BYTES)
-    if _BINARY.search(text):
+    if BINARY.search(text):
         raise _not_text("This file holds binary data")
     text = text.encode(errors="replace").decode()
     text = re.sub(r"\r+\n|\r", "\n", text)

@@ -3,15 +3,16 @@
 import re
 from pathlib import Path
 
-import numpy as np
 import typer
 
 from autograder import source, submission
 from autograder.exercise import Exercise
 from autograder.findings import CourseError, KernelError, errors_among
+from autograder.grading import seeded_job
 from autograder.jobs import Job
 from autograder.numba_track import process
 from autograder.runs import Run
+from autograder.settings import Settings
 from course import _terminal
 
 
@@ -23,7 +24,7 @@ def debug(exercise: Exercise, path: Path, which: str, seed: int) -> None:
             "--debug-thread needs a Numba answer in a .py file. In CUDA C, use printf."
         )
     case, text = exercise.cases_for("numba")[0], ""
-    job = Job.for_case(exercise, case, np.random.default_rng([seed, 0]))
+    job = seeded_job(exercise, case, 0, Settings(seed=seed))
     print(f"Running {case}. This gives no score.", flush=True)
     try:
         text = source.clean(source.read(path), is_python=True)

@@ -4,15 +4,12 @@
 """
 
 import functools
-import sys
 from dataclasses import replace
 from typing import Any
 
 from autograder import limits, magic_line
-from autograder.findings import CourseError
 from autograder.settings import Settings
-from autograder.submission import Submission, as_in_cell, is_starter
-from autograder.text import printable
+from autograder.submission import KINDS, Submission, as_in_cell, is_starter
 from course import _grade
 from course._classes.magics import Released
 from course._running_cells import Programs, plainly
@@ -27,22 +24,18 @@ class Magics:
 
     def register(self, shell: Any) -> None:
         self._programs.register(shell)
-        for kind in ("cuda", "numba", "launch"):
-            run = functools.partial(self._run, kind)
+        for kind in KINDS:
+            run = plainly(functools.partial(self._run, kind))
             run.__doc__ = __doc__
             shell.register_magic_function(run, "cell", kind)
         shell.register_magic_function(plainly(self._released.exercise), "cell", "exercise")
         shell.register_magic_function(plainly(self._released.marks), "line", "marks")
 
     def _run(self, kind: str, line: str, cell: str) -> _grade.Report | None:
-        try:
-            if kind == "cuda" and magic_line.is_program(line):
-                self._programs.cuda(line, cell)
-                return None
-            return self._grade(kind, magic_line.parse(line), as_in_cell(cell))
-        except CourseError as error:
-            print(printable(str(error)), file=sys.stderr)
+        if kind == "cuda" and magic_line.is_program(line):
+            self._programs.cuda(line, cell)
             return None
+        return self._grade(kind, magic_line.parse(line), as_in_cell(cell))
 
     def _grade(self, kind: str, line: magic_line.MagicLine, text: str) -> _grade.Report | None:
         exercise = self._released.find(line.exercise)

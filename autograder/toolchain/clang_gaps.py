@@ -31,7 +31,7 @@ _MEMBERS = (
     r"|(dim_|num_)?(cluster|thread)s?(_rank|_index)?|get_type|arrival_token"
     r"|is_(always_)?lock_free|required_alignment|atomic_\w+|latch|\w+_semaphore"
 )
-_MISSING_FILE = re.compile(r"'([^']+)' file not found")
+MISSING_FILE = re.compile(r"'([^']+)' file not found")
 _MISSING_NAME = re.compile(r"(?:undeclared identifier|unknown type name|no template named) '(\w+)'")
 _MISSING_MEMBER = re.compile(
     r"no \w+ named '(\w+)' in (?:namespace )?'(?:const )?(cooperative_groups|cg|cuda::std|cuda)\b"
@@ -56,7 +56,7 @@ def explained(findings: Sequence[Finding], source: str) -> list[Finding]:
 
 def lacking(message: str, code: str) -> str:
     """What one of clang's errors misses, if NVIDIA's headers have it."""
-    if (file := _MISSING_FILE.search(message)) and re.fullmatch(_HEADERS, file[1]):
+    if (file := MISSING_FILE.search(message)) and re.fullmatch(_HEADERS, file[1]):
         return f"<{file[1]}>"
     if member := _MISSING_MEMBER.search(message):
         name, owner = member.groups()

@@ -16,12 +16,10 @@ def export(
     rows, remarks = _rows(folder, name), []
     if sheet:
         filled = sheets.fill(sheet, rows, name, column)
-        data, remarks = (
-            filled.data,
-            [f"The marks are in the column {filled.column}.", *filled.notes],
-        )
-        update(copy := folder.reports(name) / sheet.name, data)
-        remarks.insert(0, f"The filled sheet is {copy}")
+        data, copy = filled.data, folder.reports(name) / sheet.name
+        update(copy, data)
+        remarks += [f"The filled sheet is {copy}", f"The marks are in the column {filled.column}."]
+        remarks += filled.notes
         remarks += [f"Not in the sheet: {_described(row)}" for row in filled.unmatched]
         if filled.absent:
             remarks.append(f"In the sheet, but not graded: {'; '.join(filled.absent)}")

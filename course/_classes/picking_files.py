@@ -34,7 +34,6 @@ _WEB_PAGE = re.compile(r"\s*<(!doctype html|html|p>|div|body)", re.IGNORECASE)
 _PICTURE = rb"\x89PNG|\xff\xd8\xff|GIF8"
 _TOO_LONG = f"is longer than the limit of {limits.SOURCE_BYTES // limits.KIB} KiB for an answer"
 _OFFICE_PARTS = {"[Content_Types].xml", "mimetype", "Index/Document.iwa"}
-_BINARY = re.compile("[\x00-\x08\x0e-\x19]")
 _NOTEBOOK = re.compile(r'\s*\{.*"(cells|nbformat|worksheets|kernelspec|colab)"', re.DOTALL)
 _NAMED_AS_WORK = re.compile(r"\.(ipynb|cu|py|zip)\b", re.IGNORECASE)
 _PROSE = re.compile(r"\.(md|rst|tex|html?|log|csv|diff|patch)$", re.IGNORECASE)
@@ -79,7 +78,7 @@ class Reading:
         if head.startswith(_ZIP):
             return self._read_zip(file, depth)
         start = source.decode(head)
-        if _BINARY.search(start.replace("\x1b", "")):
+        if source.BINARY.search(start):
             raise _NoWork("is not text")
         if _WEB_PAGE.match(start):  # a short one is a remark typed into the platform's form
             is_remark = file.size <= _HEAD_BYTES and not picking_pieces.may_hold_answer(start)

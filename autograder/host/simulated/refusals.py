@@ -7,6 +7,7 @@ from dataclasses import replace
 from autograder.findings import CourseError, Finding
 from autograder.host.simulated.sources import Sources
 from autograder.toolchain import clang, clang_log
+from autograder.toolchain.clang_gaps import MISSING_FILE
 from autograder.toolchain.diagnostics import FILE_NAME
 
 _LIBRARIES = {
@@ -61,7 +62,6 @@ _WHENCE = {
     ),
     r".*": "If it is a header of your own, put it beside the program, or name its folder with -I.",
 }
-_MISSING_FILE = re.compile(r"'([^']+)' file not found")
 _MISSING_NAME = re.compile(
     r"(?:undeclared identifier|unknown type name|no template named|no type named) '(\w+)'"
 )
@@ -104,7 +104,7 @@ def explained(findings: Sequence[Finding]) -> list[Finding]:
     """Errors after one of ours may be only its echoes."""
     for index, finding in enumerate(findings):
         line = finding.lines[0] if finding.lines else 0
-        missing = _MISSING_FILE.search(finding.message)
+        missing = MISSING_FILE.search(finding.message)
         if what := _lacking(finding.message):
             return [*findings[:index], unsupported(what, line)]
         if missing:
@@ -154,7 +154,7 @@ def _with_its_reason(error: re.Match[str]) -> str:
 def _lacking(message: str) -> str:
     if _NESTED_LAUNCH.search(message):
         return "launches from inside a kernel (dynamic parallelism)"
-    for pattern, table in ((_MISSING_FILE, _LIBRARIES), (_MISSING_NAME, _PARTS)):
+    for pattern, table in ((MISSING_FILE, _LIBRARIES), (_MISSING_NAME, _PARTS)):
         if missing := pattern.search(message):
             for names, part in table.items():
                 if re.fullmatch(names, missing[1]):

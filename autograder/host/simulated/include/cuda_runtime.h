@@ -31,16 +31,10 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 
-__device__ inline void* operator new(size_t, void* __where) noexcept { return __where; }
-__device__ inline void* operator new[](size_t, void* __where) noexcept { return __where; }
+#include <course/new.h>
+
 __device__ inline void operator delete(void*, void*) noexcept {}
 __device__ inline void operator delete[](void*, void*) noexcept {}
-__device__ inline void* operator new(size_t __size) { return malloc(__size); }
-__device__ inline void* operator new[](size_t __size) { return malloc(__size); }
-__device__ inline void operator delete(void* __pointer) noexcept { free(__pointer); }
-__device__ inline void operator delete[](void* __pointer) noexcept { free(__pointer); }
-__device__ inline void operator delete(void* __pointer, size_t) noexcept { free(__pointer); }
-__device__ inline void operator delete[](void* __pointer, size_t) noexcept { free(__pointer); }
 
 #include "course_runtime/errors.h"
 #include "course_runtime/types.h"

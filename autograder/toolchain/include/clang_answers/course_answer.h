@@ -17,14 +17,8 @@
 
 typedef long clock_t;
 
-__device__ inline void* operator new(size_t, void* __at) noexcept { return __at; }
-__device__ inline void* operator new[](size_t, void* __at) noexcept { return __at; }
-__device__ inline void* operator new(size_t __bytes) { return malloc(__bytes); }
-__device__ inline void* operator new[](size_t __bytes) { return malloc(__bytes); }
-__device__ inline void operator delete(void* __at) noexcept { free(__at); }
-__device__ inline void operator delete[](void* __at) noexcept { free(__at); }
-__device__ inline void operator delete(void* __at, size_t) noexcept { free(__at); }
-__device__ inline void operator delete[](void* __at, size_t) noexcept { free(__at); }
+#include <course/new.h>
+
 extern "C" __device__ inline void __cxa_pure_virtual() { __trap(); }
 
 namespace std {
