@@ -36,6 +36,7 @@ BLOCK_STATE_BYTES = 1 * GIB  # registers, stacks and local arrays of one block
 VARIABLE_BYTES = 256 * MIB  # all __device__ variables together
 
 # CUDA's own limits, for compute capability 7.5.
+WARP_SIZE = 32
 THREADS_PER_BLOCK = 1024
 BLOCK_SHAPE = (1024, 1024, 64)
 GRID_SHAPE = (2**31 - 1, 65535, 65535)

@@ -24,7 +24,6 @@ from autograder.isolation.shapes import (
 from autograder.jobs import Job, Result, unpack_launch
 from autograder.launches import MOST_LAUNCHES, Launch
 from autograder.report import COUNTERS
-from autograder.trace import WARP_SIZE
 
 _MOST_FINDINGS = 200  # in one case
 _MOST_COLUMNS = 2**24  # of a declared array
@@ -95,7 +94,7 @@ def _scalar(data: Any) -> Any:
 
 
 def _lanes(data: Any) -> Any:
-    return checked(data, (either({None}, range(-(2**62), 2**62)),) * WARP_SIZE)
+    return checked(data, (either({None}, range(-(2**62), 2**62)),) * limits.WARP_SIZE)
 
 
 _SKETCH = {

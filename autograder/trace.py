@@ -16,10 +16,11 @@ from typing import Any, Literal
 
 import numpy as np
 
+from autograder import limits
 from autograder.native import record, records_of
 from autograder.ptx.declarations import VOID, CType
 
-WARP_SIZE = 32
+WARP_SIZE = limits.WARP_SIZE
 ALL_LANES = 2**WARP_SIZE - 1
 REGION_SHIFT = 40
 
